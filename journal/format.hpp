@@ -9,7 +9,9 @@
 
 namespace trace_run::journal {
 
-inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::uint32_t format_version = 2;
+// Later versions have only added records, and so read the earlier ones.
+inline constexpr std::uint32_t oldest_format_version = 1;
 
 // Starts the log, the live file and a snapshot.
 struct FileHeader {

@@ -44,7 +44,7 @@ std::size_t read_at(const sys::File& file, std::uint64_t offset, std::span<std::
 std::optional<LiveHeader> LiveFile::header() const {
     LiveHeader header{};
     if (read_items(file_, 0, &header, 1) != 1 || header.file.magic != FileHeader{}.magic ||
-        header.file.version != format_version) {
+        header.file.version < oldest_format_version || header.file.version > format_version) {
         return std::nullopt;
     }
     return header;

@@ -16,8 +16,9 @@ constexpr std::array<std::string_view, 3> mode_names{"trace", "profile", "off"};
 constexpr std::array<std::string_view, 2> clock_names{"auto", "monotonic"};
 constexpr std::array<std::string_view, 3> timer_names{"auto", "posix", "perf"};
 // In the order of Api, then the two words for whole sets.
-constexpr std::array<std::string_view, 11> api_names{
-    "mpi", "pthread", "malloc", "io", "osrt", "sample", "cuda", "nvtx", "openmp", "all", "none"};
+constexpr std::array<std::string_view, 14> api_names{
+    "mpi",  "pthread", "malloc",  "io",        "osrt",         "sample", "cuda",
+    "nvtx", "openmp",  "regions", "functions", "python-calls", "all",    "none"};
 constexpr std::array<std::string_view, 8> switch_names{"1", "true",  "yes", "on",
                                                        "0", "false", "no",  "off"};
 constexpr std::uint32_t max_sample_rate_hz = 100'000;
@@ -69,7 +70,8 @@ bool apply_apis(Settings& settings, std::string_view list) {
         if (subtract) word.remove_prefix(1);
         const std::size_t index = position(api_names, word);
         if (index == api_names.size()) return false;
-        const ApiSet named = api_names[index] == "all" ? all_apis : (ApiSet{1} << index) & all_apis;
+        const ApiSet named =
+            api_names[index] == "all" ? all_apis : (ApiSet{1} << index) & known_apis;
         chosen = subtract ? chosen & ~named : chosen | named;
     } while (!list.empty());
     settings.apis = chosen;
@@ -140,8 +142,10 @@ constexpr std::array table{
            "trace, profile or off", mode_names,
            [](Settings& s, std::string_view v) { return parse_choice(mode_names, v, s.mode); }},
     Option{'t', "trace", "TRACE_RUN_TRACE", "LIST", "",
-           "What to record; a leading minus subtracts, as in all,-malloc", "all",
-           "a list of mpi, pthread, malloc, io, osrt, sample, cuda, nvtx, openmp, all and none",
+           "What to record; a leading minus subtracts, as in all,-malloc",
+           "all, which is all but python-calls",
+           "a list of mpi, pthread, malloc, io, osrt, sample, cuda, nvtx, openmp, regions, "
+           "functions, python-calls, all and none",
            api_names, apply_apis},
     Option{0, "every-call", "TRACE_RUN_EVERY_CALL", "", "1",
            "Record short calls as events too, instead of folding them into the totals", "",
@@ -204,12 +208,8 @@ constexpr std::array table{
 
 }  // namespace
 
-constinit const ApiSet implemented_apis = bit(Api::mpi) | bit(Api::cuda) | bit(Api::nvtx) |
-                                          bit(Api::pthread) | bit(Api::malloc) | bit(Api::io) |
-                                          bit(Api::osrt) | bit(Api::sample);
-
 std::string_view name_of(Api api) {
-    return api <= Api::openmp ? api_names[static_cast<std::size_t>(api)] : "unknown";
+    return api <= Api::python_calls ? api_names[static_cast<std::size_t>(api)] : "unknown";
 }
 
 std::span<const Option> options() { return table; }

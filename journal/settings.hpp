@@ -11,13 +11,26 @@ namespace trace_run::journal {
 enum class Mode : std::uint8_t { trace, profile, off };
 
 // What -t selects. The values are stored in journals.
-enum class Api : std::uint8_t { mpi, pthread, malloc, io, osrt, sample, cuda, nvtx, openmp };
+enum class Api : std::uint8_t {
+    mpi,
+    pthread,
+    malloc,
+    io,
+    osrt,
+    sample,
+    cuda,
+    nvtx,
+    openmp,
+    regions,    // that the program marks
+    functions,  // compiled with -finstrument-functions
+    python_calls,
+};
 using ApiSet = std::uint32_t;
 
 constexpr ApiSet bit(Api api) { return ApiSet{1} << static_cast<unsigned>(api); }
-inline constexpr ApiSet all_apis = (bit(Api::openmp) << 1) - 1;
-// The rest are valid names for which this version has no recorder.
-extern const ApiSet implemented_apis;
+inline constexpr ApiSet known_apis = (bit(Api::python_calls) << 1) - 1;
+// What `all` stands for: the rest is too costly to leave on.
+inline constexpr ApiSet all_apis = known_apis & ~bit(Api::python_calls);
 
 std::string_view name_of(Api api);
 
@@ -36,6 +49,7 @@ struct Settings {
     TimerChoice sample_timer = TimerChoice::automatic;
     std::uint64_t long_call_ns = 100'000;
     std::string_view filter;
+    bool start_paused = false;
     std::uint64_t delay_ns = 0;
     std::uint64_t duration_ns = 0;  // 0: to the end
     std::uint64_t max_bytes = 0;    // 0: what the disk allows

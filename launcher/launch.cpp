@@ -119,7 +119,6 @@ private:
         OutputFolder folder = claim_folder(name, key, settings_.force_overwrite);
         environment_.set(output_variable, folder.absolute.native());
         environment_.set(journal::start_variable, std::to_string(folder.start_ns));
-        if (speaks_) note_missing_recorders();
         if (speaks_ && filter_) note_idle_rules(*filter_);
         if (speaks_ && !settings_.quiet) note_idle_scorep_variables(inherited_);
         prepare_environment();
@@ -138,18 +137,6 @@ private:
         }
         inject(environment_, library_, command_, speaks_);
         name_agent(agent_, environment_, command_);
-    }
-
-    void note_missing_recorders() const {
-        const journal::ApiSet missing = named_apis(environment_.get(trace_variable)) &
-                                        settings_.apis & ~journal::implemented_apis;
-        std::string names;
-        for (unsigned index = 0; missing >> index != 0; ++index) {
-            if ((missing >> index & 1) == 0) continue;
-            if (!names.empty()) names += ", ";
-            names += journal::name_of(static_cast<journal::Api>(index));
-        }
-        if (!names.empty()) support::say("this version does not record {}", names);
     }
 
     const Environment& inherited_;

@@ -78,8 +78,7 @@ void calibrate(const journal::ClockPoint& first, const journal::ClockPoint& last
                        static_cast<double>(last.monotonic_ns - first.monotonic_ns);
     }
     gate.short_call = gate.every_call ? 0 : ticks_in(short_call_ns);
-    const bool has_paths =
-        (settings().apis & journal::implemented_apis & journal::bit(journal::Api::sample)) != 0;
+    const bool has_paths = (settings().apis & journal::bit(journal::Api::sample)) != 0;
     gate.long_call = has_paths ? ticks_in(settings().long_call_ns) : ~Ticks{0};
     gate.poll_gap = ticks_in(poll_gap_ns);
 }

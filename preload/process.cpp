@@ -119,7 +119,7 @@ void begin_journal(const Exclusive& section, bool forked, const journal::Process
     start_recording(section);
     if (!forked) watch_fatal_signals();
     run_hooks(&Hooks::started, forked);
-    const journal::ApiSet wanted = settings().apis & journal::implemented_apis;
+    const journal::ApiSet wanted = settings().apis;
     const journal::ApiSet ceded = wanted & sanitizers_apis();
     if (ceded != 0) {
         leave_note((ceded & bit(journal::Api::pthread)) != 0

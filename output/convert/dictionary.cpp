@@ -72,7 +72,7 @@ void Dictionary::add(const definition::Identity& identity) {
                        identity.time_namespace};
     if (process_ == 0) outline_.clock.wall_minus_monotonic_ns = identity.wall_minus_monotonic_ns;
     outline_.mode = identity.mode;
-    outline_.apis = identity.apis & journal::all_apis;
+    outline_.apis = identity.apis & journal::known_apis;
     outline_.windowed = identity.windowed;
     process().losses.filtered_communication = identity.filters_communication;
     process().pid = identity.pid;

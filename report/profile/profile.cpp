@@ -52,7 +52,7 @@ journal::ApiSet Profile::recorded_apis() {
     // Word by word, so that a name from a later version does no harm.
     for (std::string_view rest = list; !rest.empty();) {
         const std::string_view word = journal::trimmed(journal::take_until(rest, ','));
-        for (unsigned index = 0; journal::all_apis >> index != 0; ++index) {
+        for (unsigned index = 0; journal::known_apis >> index != 0; ++index) {
             const auto api = static_cast<journal::Api>(index);
             if (word == "all" || word == journal::name_of(api)) recorded |= journal::bit(api);
         }
