@@ -1,20 +1,5 @@
 subdir('clock_fit')
 
-otf2_dep = dependency('otf2', version: '>=3.0')
-
-configure_file(
-  input: 'profile_schema.hpp.in',
-  output: 'profile_schema.hpp',
-  configuration: {'SCHEMA': import('fs').read('profile_schema.sql')},
-)
-
-# trace-report's export writes an archive too.
-archive_dep = declare_dependency(
-  dependencies: otf2_dep,
-  link_with: static_library('otf2-archive', 'otf2/archive.cpp',
-                            dependencies: [journal_dep, support_dep, otf2_dep]),
-)
-
 convert_dependencies = [journal_dep, support_dep, archive_dep, dependency('zlib')]
 convert_dep = declare_dependency(
   dependencies: convert_dependencies,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 INSIDE = ("journal/", "preload/")
+OUTSIDE = ("journal/", "support/", "filter/", "archive/", "cube/")
 # The longest prefix of a file's path decides. Each may also include from itself.
 MAY_USE = {
     "journal/": (),
@@ -17,9 +18,9 @@ MAY_USE = {
     "unwind/symbol": ("journal/",),
     "support/": (),
     "cube/": ("journal/", "support/"),
-    "output/": ("journal/", "support/", "filter/", "cube/", "unwind/symbolizer.hpp"),
-    "report/": ("journal/", "support/", "filter/", "cube/", "output/profile_schema.hpp",
-                "output/otf2/archive.hpp"),
+    "archive/": ("journal/", "support/"),
+    "output/": (*OUTSIDE, "unwind/symbolizer.hpp"),
+    "report/": OUTSIDE,
     "launcher/": ("journal/", "support/", "filter/"),
 }
 

@@ -19,6 +19,12 @@ support_dep = declare_dependency(
   ),
 )
 
+configure_file(
+  input: 'profile_schema.hpp.in',
+  output: 'profile_schema.hpp',
+  configuration: {'SCHEMA': import('fs').read('profile_schema.sql')},
+)
+
 sqlite_dep = declare_dependency(
   dependencies: support_dep,
   link_with: static_library('sqlite-wrapper', 'profile_file.cpp', 'sqlite.cpp',

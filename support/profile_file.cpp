@@ -5,7 +5,7 @@
 namespace trace_run::support {
 namespace {
 
-// As output/profile_schema.sql sets them.
+// As support/profile_schema.sql sets them.
 constexpr std::int64_t application_id = 1953657710;
 constexpr std::int64_t newest_version = 1;
 

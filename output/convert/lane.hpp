@@ -5,12 +5,15 @@
 #include <deque>
 #include <optional>
 
+#include "archive/archive.hpp"
 #include "output/convert/contexts.hpp"
-#include "output/otf2/archive.hpp"
 #include "output/otf2/vocabulary.hpp"
 #include "output/summary.hpp"
 
 namespace trace_run::output {
+
+using archive::Archive;
+using archive::check;
 
 // A site of the part, with what the events need to know of its function.
 struct Callee {

@@ -108,7 +108,7 @@ Summary Part::finish() {
     for (Lane& lane : lanes_) {
         lane.close();
         summary.outline.lanes.emplace_back(lane.summary()).bytes =
-            std::filesystem::file_size(event_file(folder_, lane_location(lane.index())));
+            std::filesystem::file_size(archive::event_file(folder_, lane_location(lane.index())));
     }
     contents.functions = functions.list();
     contents.modules = modules.list();

@@ -44,8 +44,8 @@ public:
             catalog_.add({is_rank ? fmt::format("MPI Rank {}", seat) : name_of(source), is_rank,
                           outline, contents, view, node.offsets, paths});
         for (std::uint32_t lane = 0; lane < outline.lanes.size(); ++lane) {
-            link(event_file(source.part, lane_location(lane)),
-                 event_file(folder_, lane_location(lane, group)));
+            link(archive::event_file(source.part, lane_location(lane)),
+                 archive::event_file(folder_, lane_location(lane, group)));
         }
         return group;
     }

@@ -4,11 +4,11 @@
 #include <set>
 #include <thread>
 
+#include "archive/archive.hpp"
 #include "journal/layout.hpp"
 #include "output/convert/conversion.hpp"
 #include "output/convert/draft.hpp"
 #include "output/merge/catch_up.hpp"
-#include "output/otf2/archive.hpp"
 #include "output/otf2/vocabulary.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
@@ -72,8 +72,8 @@ bool has_all_event_files(const Source& source) {
     std::error_code missing;
     return std::all_of(
         source.outline.lanes.begin(), source.outline.lanes.end(), [&](const LaneSummary& lane) {
-            return fs::file_size(event_file(source.part, lane_location(index++)), missing) ==
-                   lane.bytes;
+            return fs::file_size(archive::event_file(source.part, lane_location(index++)),
+                                 missing) == lane.bytes;
         });
 }
 

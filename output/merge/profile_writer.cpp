@@ -4,8 +4,8 @@
 
 #include "output/merge/call_sites.hpp"
 #include "output/otf2/vocabulary.hpp"
-#include "output/profile_schema.hpp"
 #include "support/installation.hpp"
+#include "support/profile_schema.hpp"
 #include "support/shell.hpp"
 
 namespace trace_run::output {
@@ -103,7 +103,7 @@ ProfileWriter::ProfileWriter(support::Database& database, const Run& run,
       symbolizer_(symbolizer) {
     // The file gets its name only when it is whole, so SQLite need not guard it.
     database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
-    database.execute(std::string(profile_schema));
+    database.execute(std::string(support::profile_schema));
 }
 
 template <class... Values>

@@ -5,11 +5,14 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "archive/archive.hpp"
 #include "output/interner.hpp"
-#include "output/otf2/archive.hpp"
 #include "output/summary.hpp"
 
 namespace trace_run::output {
+
+using archive::Archive;
+using archive::check;
 
 struct ClockProperties {
     std::uint64_t ticks_per_second = 0;

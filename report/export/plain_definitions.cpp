@@ -15,7 +15,7 @@ public:
 
     template <auto write, class... Fields>
     void plain(Fields... fields) {
-        output::check(write(writer_, fields...));
+        archive::check(write(writer_, fields...));
     }
 
     // For a record whose first field is a location.

@@ -22,7 +22,7 @@ public:
     template <auto write, class... Fields>
     void plain(OTF2_AttributeList* attributes, Fields... fields) {
         if (attributes != nullptr && !copy_.keeps_all) drop_dangling(attributes);
-        output::check(write(writer_, attributes, time_, fields...));
+        archive::check(write(writer_, attributes, time_, fields...));
         ++copy_.event_counts[location_];
     }
 

@@ -8,7 +8,7 @@
 namespace trace_run::report {
 namespace {
 
-void copy_properties(OTF2_Reader* from, output::Archive& to) {
+void copy_properties(OTF2_Reader* from, archive::Archive& to) {
     std::uint32_t count = 0;
     char** names = nullptr;
     if (OTF2_Reader_GetPropertyNames(from, &count, &names) != OTF2_SUCCESS) return;
@@ -41,7 +41,7 @@ void export_otf2(Input& input, const Request& request, const std::string& path) 
     const std::string& anchor = input.trace().anchor();
     const bool is_host_only = request.has("--host-only");
     Archive from(anchor);
-    output::Archive to(path);
+    archive::Archive to(path);
     const Definitions& defs = from.definitions;
     PlainCopy copy{from, to, {}, std::vector<std::uint64_t>(defs.locations.size())};
     for (const Location& location : defs.locations) {

@@ -3,14 +3,14 @@
 
 #include <span>
 
-#include "output/otf2/archive.hpp"
+#include "archive/archive.hpp"
 #include "report/reading/archive.hpp"
 
 namespace trace_run::report {
 
 struct PlainCopy {
     Archive& from;
-    output::Archive& to;
+    archive::Archive& to;
     std::vector<bool> is_kept;                // of each location
     std::vector<std::uint64_t> event_counts;  // as written
     bool keeps_all = true;

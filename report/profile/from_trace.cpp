@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "output/profile_schema.hpp"
 #include "report/reading/flat_map.hpp"
+#include "support/profile_schema.hpp"
 
 namespace trace_run::report {
 namespace {
@@ -292,7 +292,7 @@ support::Database profile_of(Trace& trace, const std::function<void(Visitor&)>& 
             "were only counted; trace-run --every-call records all");
     }
     support::Database database;
-    database.execute(std::string(output::profile_schema) + "BEGIN;");
+    database.execute(std::string(support::profile_schema) + "BEGIN;");
     tally.store(database);
     database.execute("COMMIT");
     return database;

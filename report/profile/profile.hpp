@@ -9,7 +9,7 @@
 
 namespace trace_run::report {
 
-// Beside the tables of output/profile_schema.sql, queries see these views of the chosen ranks:
+// Beside the tables of support/profile_schema.sql, queries see these views of the chosen ranks:
 //   chosen_processes  the columns of processes
 //   chosen_totals     the columns of totals, and process and function
 //   own_totals        the same, without what MPI does for an MPI-IO call

@@ -28,7 +28,7 @@ def pick(rows, *keys):
 def result(tracer):
     made = Result(tracer.cwd / "result")
     made.folder.mkdir()
-    change(made, (ROOT / "output/profile_schema.sql").read_text()
+    change(made, (ROOT / "support/profile_schema.sql").read_text()
            + Path(__file__).with_name("profile.sql").read_text())
     return made
 

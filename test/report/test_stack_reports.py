@@ -35,7 +35,7 @@ def profile(tracer):
                              [values.get(name, 0 if needed else None)
                               for _, name, _, needed, *_ in columns])
 
-        database.executescript((ROOT / "output/profile_schema.sql").read_text())
+        database.executescript((ROOT / "support/profile_schema.sql").read_text())
         insert("run", mode="profile", apis="mpi,sample")
         insert("functions", id=0, name="MPI_Wait", api="mpi")
         nodes, routines = {(): None}, {}

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <memory>
 
-namespace trace_run::output {
+namespace trace_run::archive {
 
 [[noreturn]] void throw_otf2_error(OTF2_ErrorCode code);
 
@@ -46,4 +46,4 @@ private:
     std::unique_ptr<OTF2_Archive, Abandon> archive_;
 };
 
-}  // namespace trace_run::output
+}  // namespace trace_run::archive

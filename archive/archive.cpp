@@ -1,4 +1,4 @@
-#include "output/otf2/archive.hpp"
+#include "archive/archive.hpp"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,7 @@
 #include "support/error.hpp"
 #include "support/installation.hpp"
 
-namespace trace_run::output {
+namespace trace_run::archive {
 namespace {
 
 // The merge links event files from one archive into another, so this is part of the format.
@@ -133,4 +133,4 @@ void Archive::close() {
 // After a failed write, OTF2 3.0 frees a file's buffer twice on closing it. So that is left undone.
 void Archive::Abandon::operator()(OTF2_Archive* /*archive*/) const {}
 
-}  // namespace trace_run::output
+}  // namespace trace_run::archive
