@@ -18,6 +18,17 @@ using journal::Ticks;
 inline constexpr std::uint32_t none = ~std::uint32_t{0};
 inline constexpr Ticks never = ~Ticks{0};
 
+// A field that summaries have from this version on. In older ones it is read as empty.
+template <std::uint32_t Version, class Value>
+struct Since {
+    static constexpr std::uint32_t first_version = Version;
+    Value value{};
+
+    Value* operator->() { return &value; }
+    const Value* operator->() const { return &value; }
+    auto operator<=>(const Since&) const = default;
+};
+
 // Processes that agree in this have the same ticks.
 struct ClockDomain {
     std::string host;

@@ -50,7 +50,7 @@ void put(Buffer& out, const Value& value) {
 }
 
 template <class Value>
-void get(journal::Decoder& in, Value& value) {
+void get(journal::Decoder& in, std::uint32_t version, Value& value) {
     if constexpr (journal::Number<Value>) {
         in.get(value);
     } else if constexpr (std::is_same_v<Value, std::string>) {
@@ -60,9 +60,11 @@ void get(journal::Decoder& in, Value& value) {
     } else if constexpr (Sequence<Value>) {
         std::uint64_t count = 0;
         in.get(count);
-        for (; count != 0 && !in.failed(); --count) get(in, value.emplace_back());
+        for (; count != 0 && !in.failed(); --count) get(in, version, value.emplace_back());
+    } else if constexpr (requires { Value::first_version; }) {
+        if (version >= Value::first_version) get(in, version, value.value);
     } else {
-        journal::with_fields(value, [&](auto&... fields) { (get(in, fields), ...); });
+        journal::with_fields(value, [&](auto&... fields) { (get(in, version, fields), ...); });
     }
 }
 
@@ -74,7 +76,12 @@ std::uint64_t crc_of(journal::Bytes bytes) {
     throw support::Error("{} is damaged", (part / "summary").native());
 }
 
-Buffer read_section(const fs::path& part, std::size_t index) {
+struct Stored {
+    std::uint32_t version;
+    Buffer bytes;
+};
+
+Stored read_section(const fs::path& part, std::size_t index) {
     const fs::path path = part / "summary";
     const sys::File file(path.c_str(), O_RDONLY);
     if (file.descriptor() == -ENOENT) refuse_damaged(part);
@@ -98,15 +105,15 @@ Buffer read_section(const fs::path& part, std::size_t index) {
         crc_of(bytes) != section.crc) {
         refuse_damaged(part);
     }
-    return bytes;
+    return {header.version, std::move(bytes)};
 }
 
 template <class Value>
 Value load(const fs::path& part, std::size_t index) {
-    const Buffer bytes = read_section(part, index);
+    const auto [version, bytes] = read_section(part, index);
     journal::Decoder decoder(bytes);
     Value value;
-    get(decoder, value);
+    get(decoder, version, value);
     if (decoder.failed() || decoder.remaining() != 0) refuse_damaged(part);
     return value;
 }

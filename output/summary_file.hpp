@@ -9,7 +9,7 @@ namespace trace_run::output {
 
 namespace fs = std::filesystem;
 
-inline constexpr std::uint32_t summary_version = 1;
+inline constexpr std::uint32_t summary_version = 2;
 
 void save_summary(const fs::path& part, const Summary& summary);
 
