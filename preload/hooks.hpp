@@ -26,6 +26,8 @@ struct alignas(64) Hooks {
     // The innermost open call of the busy thread needs a call path; unless `afresh`, the one last
     // seen at its site and stack depth will do. This may move the sites.
     void (*path_wanted)(Thread&, bool afresh) = nullptr;
+    // The journal has a new module, which is mapped here. Perhaps in a signal handler.
+    void (*module_defined)(std::uintptr_t start) = nullptr;
 };
 
 // The linker collects these, so they are in place before any constructor has run.

@@ -5,7 +5,9 @@
 
 #include <span>
 
+#include "journal/python.hpp"
 #include "preload/gate.hpp"
+#include "preload/hooks.hpp"
 #include "preload/process.hpp"
 #include "preload/store.hpp"
 #include "preload/symbols.hpp"
@@ -175,6 +177,7 @@ std::uint32_t id_of(const Loaded& module) {
             store.define(journal::definition::Module{
                 known.id, module.bias, path_of(section, module.name), module.build_id});
         });
+        run_hooks(&Hooks::module_defined, module.extent.start);
     }
     return known_id(fingerprint);
 }
@@ -183,7 +186,11 @@ std::uint32_t id_of(const Loaded& module) {
 
 Extent module_extent(const void* address) { return locate(address).extent; }
 
-std::uint32_t module_id(const void* address) { return id_of(locate(address)); }
+std::uint32_t module_id(const void* address) {
+    const auto number = reinterpret_cast<std::uintptr_t>(address);
+    return journal::python::is_line(number) ? journal::python::module_of(number)
+                                            : id_of(locate(address));
+}
 
 std::uint32_t module_id(const link_map& module, const void* start) {
     return id_of(describe(module, start));
@@ -217,6 +224,7 @@ void mark_as_program_code(const void* address) {
 }
 
 bool is_program_code(const void* address) {
+    if (journal::python::is_line(reinterpret_cast<std::uintptr_t>(address))) return true;
     const std::span<Extent> extents = program_code.items();
     return std::any_of(extents.begin(), extents.end(),
                        [&](const Extent& extent) { return extent.contains(address); });

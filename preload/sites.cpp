@@ -1,9 +1,11 @@
 // A thread's table of sites: finding, adding, and spilling it to the log when it is full.
 #include <bit>
 
+#include "journal/python.hpp"
 #include "preload/filter.hpp"
 #include "preload/modules.hpp"
 #include "preload/recording.hpp"
+#include "preload/script.hpp"
 #include "preload/store.hpp"
 #include "preload/thread.hpp"
 #include "preload/threads.hpp"
@@ -94,19 +96,38 @@ bool Thread::make_room_for_sites(std::uint32_t count) {
 
 SiteTotals* Thread::find_or_add_site(const Function& function, const void* caller,
                                      std::uint32_t object) {
-    const auto address = reinterpret_cast<std::uintptr_t>(caller);
-    if (SiteTotals* known = entry_for(key_of(function), address, object)) return known;
+    auto address = reinterpret_cast<std::uintptr_t>(caller);
+    std::uint32_t key = key_of(function);
+    if (SiteTotals* known = entry_for(key, address, object)) return known;
+    const ScriptLocator locate = script_locator;
+    const void* place =
+        locate != nullptr && follows_script(function, object) && !journal::python::is_line(address)
+            ? locate(function, caller)
+            : nullptr;
+    if (place != nullptr) {
+        // The caller's own site gets a key that the wrappers do not look for.
+        if (place == caller) ++key;
+        address = reinterpret_cast<std::uintptr_t>(place);
+        if (SiteTotals* known = entry_for(key, address, object)) {
+            // The same depth of the native stack is not the same path in a script.
+            if (place != caller) stack_marks[known->index] = 0;
+            return known;
+        }
+    }
+    const std::uint32_t module = module_id(reinterpret_cast<const void*>(address));
+    // That module may have been the interpreter.
+    if (locate != script_locator) return find_or_add_site(function, caller, object);
     if (!make_room_for_sites(1)) {
         ++std::atomic_ref(store.header().process.lost_calls);
         return nullptr;
     }
     if (function.api == journal::Api::mpi && state().depth == 0) mark_as_program_code(caller);
-    return &add_site(function, address, object, module_id(caller));
+    return &add_site(function, address, object, module, key);
 }
 
 SiteTotals& Thread::add_site(const Function& function, std::uint64_t address, std::uint32_t object,
-                             std::uint32_t module) {
-    const std::uint32_t key = key_of(function);
+                             std::uint32_t module, std::uint32_t key) {
+    if (key == 0) key = key_of(function);
     const std::uint32_t count = state().site_count;
     SiteTotals& site = slot->sites[count];
     site = {.address = address,

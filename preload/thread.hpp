@@ -119,9 +119,9 @@ struct Thread {
             }
         }
     }
-    // Only after make_room_for_sites.
+    // Only after make_room_for_sites. The key is the function's, unless one is given.
     SiteTotals& add_site(const Function& function, std::uint64_t address, std::uint32_t object,
-                         std::uint32_t module);
+                         std::uint32_t module, std::uint32_t key = 0);
     // Makes sure that so many can be added without moving any.
     bool make_room_for_sites(std::uint32_t count);
     void rebuild_index();

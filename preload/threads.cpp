@@ -199,17 +199,16 @@ void abandon_open_calls() {
     }
 }
 
-void forget_unloaded_sites() {
-    for_each_unloaded_module([](std::uint32_t module) {
-        const Exclusive section;
-        for (Thread* thread = threads.first; thread != nullptr; thread = thread->next) {
-            for (SiteTotals& site :
-                 std::span(thread->slot->sites.data(), thread->state().site_count)) {
-                if (site.module == module) site.key = 0;
-            }
+void forget_sites(std::uint32_t module) {
+    const Exclusive section;
+    for (Thread* thread = threads.first; thread != nullptr; thread = thread->next) {
+        for (SiteTotals& site : std::span(thread->slot->sites.data(), thread->state().site_count)) {
+            if (site.module == module || module == every_module) site.key = 0;
         }
-    });
+    }
 }
+
+void forget_unloaded_sites() { for_each_unloaded_module(forget_sites); }
 
 void start_threads(const Exclusive& /*section*/, bool forked) {
     if (forked) {

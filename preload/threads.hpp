@@ -22,6 +22,9 @@ void abandon_open_calls();
 
 // Code at the addresses of a module that was unloaded must get new sites.
 void forget_unloaded_sites();
+// Later calls from this module get new sites.
+inline constexpr std::uint32_t every_module = ~std::uint32_t{0};
+void forget_sites(std::uint32_t module);
 
 void start_threads(const Exclusive& section, bool forked);
 // After an exec: ends the streams of the previous program's threads.

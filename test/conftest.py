@@ -8,6 +8,7 @@ import pytest
 
 from harness.compilers import Compiler, known_mpis
 from harness.nodes import TwoNodes
+from harness.pythons import known_pythons
 from harness.tracer import Tracer
 
 
@@ -24,6 +25,12 @@ def any_mpi():
     installed = (mpi for mpi in known_mpis()
                  if shutil.which(f"{mpi.tool_prefix}mpicc{mpi.tool_suffix}"))
     return next(installed, None) or pytest.skip("no MPI is installed")
+
+
+@pytest.fixture(scope="session", params=known_pythons())
+def python(request):
+    """Each Python in turn, as the path of its program."""
+    return request.param
 
 
 @pytest.fixture(scope="session")

@@ -30,4 +30,10 @@ interposers += [
     'sampler/timer.cpp',
     kwargs: injected,
   ),
+  static_library(
+    'python-frames',
+    'python/code.cpp', 'python/interpreter.cpp', 'python/line_table.cpp', 'python/lines.cpp',
+    'python/sites.cpp', 'python/stack.cpp',
+    kwargs: injected,
+  ),
 ]

@@ -5,6 +5,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "journal/python.hpp"
 #include "journal/text.hpp"
 #include "unwind/symbols/debug_files.hpp"
 #include "unwind/symbols/debug_info.hpp"
@@ -20,6 +21,11 @@ class Module {
 public:
     Module(const std::string& path, const std::string& build_id, const DebugFiles& debug_files)
         : name_(path.empty() ? "[unknown]" : journal::base_name(path)) {
+        if (const auto python = journal::python::identity_in(build_id)) {
+            const std::string name(python->name);
+            python_ = {name, name, path, 0, path, python->first_line};
+            return;
+        }
         if (path.empty()) return;
         binary_ = is_vdso(path) ? ElfFile::vdso() : ElfFile(path);
         std::string problem = binary_.problem();
@@ -54,6 +60,10 @@ public:
 private:
     std::vector<Frame> frames_at(std::uint64_t address, std::uint64_t function_offset) {
         std::vector<Frame> frames;
+        if (python_) {
+            frames.emplace_back(*python_).line = static_cast<std::uint32_t>(address);
+            return frames;
+        }
         if (debug_info_) frames = debug_info_->frames_at(address);
         if (frames.empty()) frames.emplace_back();
         Frame& real = frames.back();
@@ -73,6 +83,7 @@ private:
 
     std::string name_;
     std::string warning_;
+    std::optional<Frame> python_;  // if the module is a Python function
     ElfFile binary_;
     ElfFile debug_;
     std::unique_ptr<FunctionTable> functions_;

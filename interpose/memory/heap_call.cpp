@@ -1,5 +1,7 @@
 #include "interpose/memory/heap_call.hpp"
 
+#include "preload/script.hpp"
+
 namespace trace_run::memory {
 namespace {
 
@@ -128,7 +130,9 @@ void* record(const HeapCall& call, preload::Callback<void*> run) {
     }
     const bool is_large = std::max<std::size_t>(call.bytes, old.watched.bytes) >= large_size;
     if (!is_inner && (is_large || preload::gate.every_call)) {
-        if (preload::Call timed(call.function, call.caller); timed) {
+        const void* caller =
+            is_large ? preload::script_line_or(call.function, call.caller) : call.caller;
+        if (preload::Call timed(call.function, caller); timed) {
             void* block = run();
             end_event(timed, call, old, block, is_large);
             return block;

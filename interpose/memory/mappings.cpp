@@ -5,6 +5,7 @@
 
 #include "interpose/memory/heap_call.hpp"
 #include "preload/address_table.hpp"
+#include "preload/script.hpp"
 
 namespace trace_run::memory {
 namespace {
@@ -99,6 +100,7 @@ void* trace_run_versioned_mmap(void* hint, std::size_t size, int protection, int
 
 int trace_run_versioned_munmap(void* address, std::size_t size) noexcept {
     const auto run = [&] {
+        preload::memory_epoch.fetch_add(1, std::memory_order_relaxed);
         return next<"munmap", int(void*, std::size_t)>()(address, size) == 0 ? nullptr : MAP_FAILED;
     };
     const void* result =

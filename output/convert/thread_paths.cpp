@@ -25,7 +25,8 @@ void ThreadPaths::read(const journal::SiteTotals& entry, journal::Role role) {
         describe({entry.index, entry.function, entry.module, entry.address, entry.object,
                   entry.*journal::path::function_offset});
     }
-    if (table_.size() < journal::site_capacity) table_.push_back({entry, is_node});
+    if (table_.size() < journal::site_capacity)
+        table_.push_back({entry, is_node, is_node ? at(entry.index) : none});
 }
 
 void ThreadPaths::add_unfinished_call(std::uint32_t site, Ticks ticks) {
@@ -39,7 +40,7 @@ void ThreadPaths::add_unfinished_call(std::uint32_t site, Ticks ticks) {
 // A site that never got a stack is known only by its caller.
 std::uint32_t ThreadPaths::path_for(const journal::SiteTotals& site) {
     const Site place = dictionary_.site(site.function, site.module, site.address);
-    const std::uint32_t node = at(site.path - 1U);
+    const std::uint32_t node = site.path - 1U < table_.size() ? table_[site.path - 1U].node : none;
     if (node != none && part_.paths[node].function == place.function) return node;
     const std::uint32_t root = part_.paths.frame(none, none, PathNode::no_stack, 0);
     return part_.paths.call(part_.paths.frame(root, place.module, place.address, 0),
@@ -48,11 +49,11 @@ std::uint32_t ThreadPaths::path_for(const journal::SiteTotals& site) {
 
 // Only once the table is whole, since a site may name a node that follows it.
 void ThreadPaths::settle_table() {
-    for (const auto& [entry, is_node] : table_) {
+    for (const auto& [entry, is_node, own_node] : table_) {
         const std::uint64_t cpu_ns = is_node ? entry.*journal::path::cpu_ns : 0;
         if ((entry.calls | entry.ticks | entry.bytes_out | entry.bytes_in | cpu_ns) == 0) continue;
         if (!is_node && (entry.object & journal::object::inner) != 0) continue;
-        const std::uint32_t node = is_node ? at(entry.index) : path_for(entry);
+        const std::uint32_t node = is_node ? own_node : path_for(entry);
         if (node == none) continue;
         const bool is_estimate = !is_node && entry.timed_calls < entry.calls;
         totals_.try_emplace(node, PathTotals{node})

@@ -30,6 +30,7 @@ private:
     struct Entry {
         journal::SiteTotals totals;
         bool is_node;
+        std::uint32_t node;  // kept here, since the events may give the index to the next table
     };
 
     void settle_table();

@@ -143,6 +143,8 @@ void Accountant::record(const Lane& lane, const Event& event) {
         case Kind::sample:
             if (window_.contains(lane.now) && is_in_own_code()) {
                 account.sampled[{functions_[event.ref]}] += static_cast<Time>(event.amount);
+                account.sampled_lines[{functions_[event.ref], functions_.line(event.ref)}] +=
+                    static_cast<Time>(event.amount);
             }
             return;
         case Kind::buffer_flush:

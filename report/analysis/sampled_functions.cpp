@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "journal/python.hpp"
 #include "journal/text.hpp"
 
 namespace trace_run::report {
@@ -17,12 +18,18 @@ bool is_programs_own(const Region& region) {
     const std::string& file = region.source.file;
     const bool is_nameless = region.name.find("+0x") != std::string::npos;
     if (is_nameless || file.starts_with("/usr/include/") ||
-        file.find("sysdeps/") != std::string::npos)
+        file.find("sysdeps/") != std::string::npos ||
+        journal::python::is_library(region.description))
         return false;
     const std::string_view module = journal::base_name(region.description);
     return std::none_of(std::begin(runtime_modules), std::end(runtime_modules),
                         [module](std::string_view start) { return module.starts_with(start); }) &&
            region.name != "_start";
+}
+
+// Its module is its source file.
+bool is_python(const Region& region) {
+    return region.source.line != 0 && region.description == region.source.file;
 }
 
 }  // namespace
@@ -33,8 +40,14 @@ SampledFunctions::SampledFunctions(const Definitions& definitions) {
     std::vector<Index> own;  // of each context; none if no frame above it is the program's
     for (const Context& context : definitions.contexts) {
         const Index outer = context.parent == none ? none : own[context.parent];
-        own.push_back(is_own[context.region] ? context.region : outer);
-        regions_.push_back(own.back() == none ? context.region : own.back());
+        const auto index = static_cast<Index>(own.size());
+        // What a script calls, such as a BLAS, is not its author's unless it has source lines.
+        const bool serves_script = outer != none && context.source == none &&
+                                   is_python(definitions.regions[regions_[outer]]);
+        own.push_back(is_own[context.region] && !serves_script ? index : outer);
+        const Context& shown = own.back() == none ? context : definitions.contexts[own.back()];
+        regions_.push_back(shown.region);
+        lines_.push_back(shown.source);
     }
 }
 

@@ -16,9 +16,12 @@ public:
     explicit SampledFunctions(const Definitions& definitions);
 
     Index operator[](Index context) const { return regions_[context]; }
+    // The source line within that function, or none.
+    [[nodiscard]] Index line(Index context) const { return lines_[context]; }
 
 private:
     std::vector<Index> regions_;
+    std::vector<Index> lines_;
 };
 
 }  // namespace trace_run::report

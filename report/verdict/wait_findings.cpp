@@ -162,6 +162,20 @@ private:
                       [&times](const ThreadTime& thread) { return times[thread.process]; });
     }
 
+    // The line of that function at which these processes have the most samples.
+    [[nodiscard]] std::string busiest_line(const Fault& fault, const Place& function) const {
+        const std::vector<Account>& accounts = evidence_.input.analysis().accounts;
+        std::map<Index, Time> lines;
+        for (Index location = 0; location < accounts.size(); ++location) {
+            if (!fault.processes.contains(defs_.locations[location].process)) continue;
+            for (const auto& [key, time] : accounts[location].sampled_lines) {
+                if (key[1] != none && Place::of_function(defs_.regions[key[0]]) == function)
+                    lines[key[1]] += time;
+            }
+        }
+        return lines.empty() ? "" : short_source(defs_.sources[largest_in(lines)->first]);
+    }
+
     struct Scene {  // the place where most of a fault's waiting is spent
         WaitKind kind = WaitKind::late_sender;
         double last_arrivals = 0;  // the share of the waits there that are for its processes
@@ -239,6 +253,8 @@ private:
             finding.text += fmt::format(" {} spends {} more in {} than the others.", subject,
                                         support::human_duration(more), cause.in_words());
         }
+        if (const std::string line = busiest_line(fault, cause); !line.empty())
+            finding.text += fmt::format(" The busiest line there is {}.", line);
     }
 
     void tell_rest(const Fault& fault) {

@@ -61,6 +61,8 @@ void Memory::prepare_thread(std::span<const std::byte> private_stack) {
     Memory().check(reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)));
 }
 
+bool Memory::is_mapped(std::uintptr_t page) { return probe(page); }
+
 bool Memory::check(std::uintptr_t address) {
     const std::uintptr_t page = address & ~(page_size - 1);
     if (page == checked_page_) return true;

@@ -14,6 +14,8 @@ public:
     Memory();
 
     static void prepare_thread(std::span<const std::byte> private_stack);
+    // Asks the kernel whether the page that starts here can be read.
+    static bool is_mapped(std::uintptr_t page);
 
     [[nodiscard]] bool is_known_stack(std::uintptr_t address, std::size_t size) const {
         const std::uintptr_t within = address - stack_low_;

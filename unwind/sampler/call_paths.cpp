@@ -1,5 +1,6 @@
 // The call paths of traced calls. Long calls and large allocations pay for a stack each time; other
 // calls only when their site is first seen at that stack depth.
+#include "journal/python.hpp"
 #include "preload/clock.hpp"
 #include "preload/hooks.hpp"
 #include "unwind/sampler/state.hpp"
@@ -25,11 +26,15 @@ void find_path(Thread& thread, bool afresh) {
     if (sampling == nullptr) return;
     const journal::ThreadState& state = thread.state();
     const journal::OpenCall& open = state.calls[state.depth - 1];
-    if (const std::uint32_t known = afresh ? 0 : sampling->known_paths.find(state, open)) {
+    if (const std::uint32_t known = afresh ? 0 : sampling->known_paths.find(thread, open)) {
         return thread.set_path(thread.slot->sites[open.site], thread.slot->sites[known - 1]);
     }
     Frames& frames = sampling->call_frames;
-    const Path path = intern(thread, frames, capture_here(frames), true);
+    // Only a call with a site in the script has been asked whether it frees memory.
+    const bool is_in_script = journal::python::is_line(thread.slot->sites[open.site].address);
+    sampling->call_script.capture(is_in_script ? python::Trust::known_pages
+                                               : python::Trust::nothing);
+    const Path path = intern(thread, frames, capture_here(frames), sampling->call_script, true);
     sampling->known_paths.give(thread, path);
     if (journal::SiteTotals* node = path.calls[state.depth - 1]) {
         count_missed_time(sampling->timer, open, *node);

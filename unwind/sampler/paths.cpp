@@ -2,7 +2,9 @@
 
 #include <link.h>
 
+#include "journal/python.hpp"
 #include "preload/modules.hpp"
+#include "unwind/python/sites.hpp"
 
 // The linker's bounds of this library.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
@@ -24,15 +26,27 @@ bool is_tracer_code(std::uintptr_t address) {
     return address - start <= reinterpret_cast<std::uintptr_t>(__etext) - start;
 }
 
+struct FramePlace {
+    std::uint32_t module = 0;
+    std::uintptr_t function = 0;
+};
+
+FramePlace place_of_frame(std::uint64_t address) {
+    if (journal::python::is_line(address)) {
+        const std::uint32_t module = journal::python::module_of(address);
+        return {module, journal::python::bias_of(module)};
+    }
+    const CodePlace place = place_of(address);
+    if (place.module == nullptr) return {};
+    return {preload::module_id(*place.module, reinterpret_cast<const void*>(place.module_start)),
+            place.function};
+}
+
 [[gnu::noinline]] SiteTotals* add_node(Thread& thread, const preload::Function& kind,
                                        std::uint64_t address, std::uint32_t parent) {
     const bool is_code = &kind == &frame_node && address != journal::path::cut_off;
-    const CodePlace place = is_code ? place_of(address) : CodePlace{};
-    const std::uint32_t module =
-        place.module != nullptr
-            ? preload::module_id(*place.module, reinterpret_cast<const void*>(place.module_start))
-            : 0;
-    SiteTotals& node = thread.add_site(kind, address, parent, module);
+    const FramePlace place = is_code ? place_of_frame(address) : FramePlace{};
+    SiteTotals& node = thread.add_site(kind, address, parent, place.module);
     node.*journal::path::cpu_ns = 0;
     node.*journal::path::function_offset = place.function != 0 ? address - place.function : 0;
     return &node;
@@ -80,21 +94,72 @@ std::size_t wrapper_below(const Frames& frames, std::size_t caller, const journa
     return caller;
 }
 
+// The return address of an open call. A site in a script does not have it.
+std::uint64_t caller_of(const Thread& thread, const journal::OpenCall& call,
+                        std::span<const StackFrame> frames) {
+    const std::uint64_t address = thread.slot->sites[call.site].address;
+    if (!journal::python::is_line(address)) return address;
+    for (std::size_t index = 1; index < frames.size(); ++index) {
+        if (frames[index].stack > call.frame && !is_tracer_code(frames[index].address))
+            return frames[index].address;
+    }
+    return 0;
+}
+
+// Puts a script's frames among the native ones, outermost first.
+class ScriptFrames {
+public:
+    explicit ScriptFrames(const python::Stack& stack)
+        : stack_(stack),
+          left_(stack.depth),
+          python_(left_ != 0 ? python::interpreter() : nullptr) {}
+
+    // Steps through this native frame, or through the Python frames that it runs.
+    [[gnu::always_inline]] bool step(Descent& descent, const StackFrame& native, bool is_root) {
+        if (python_ == nullptr) [[likely]]
+            return descent.step(frame_node, native.address);
+        const std::size_t before = left_;
+        for (; left_ != 0 && stack_.frames[left_ - 1].stack >= native.stack; --left_) {
+            if (!descent.step(frame_node, stack_.frames[left_ - 1].address)) return false;
+        }
+        const bool is_in_python = python_->extent.contains(reinterpret_cast<void*>(native.address));
+        const bool is_left_out =
+            (left_ != before && is_in_python) || python::is_replaced(*python_, native.address);
+        return (is_left_out && !is_root) || descent.step(frame_node, native.address);
+    }
+
+private:
+    const python::Stack& stack_;
+    std::size_t left_;
+    const python::Interpreter* python_;
+};
+
 }  // namespace
 
-Path intern(Thread& thread, const Frames& frames, Capture capture, bool may_add) {
+Path intern(Thread& thread, const Frames& frames, Capture capture, python::Stack& script,
+            bool may_add) {
     const journal::ThreadState& state = thread.state();
-    const auto most_new = static_cast<std::uint32_t>(capture.depth + state.depth + 1);
+    const auto most_new =
+        static_cast<std::uint32_t>(capture.depth + script.depth + state.depth + 1);
     Descent descent(thread, may_add && thread.make_room_for_sites(most_new));
     Path path;
-    if (!capture.reached_root && !descent.step(frame_node, journal::path::cut_off)) return {};
+    ScriptFrames script_frames(script);
+    const std::size_t depth = script.fit_into({frames.data(), capture.depth});
+    const bool is_whole = capture.reached_root && script.end == python::Stack::End::root;
+    if (!is_whole && !descent.step(frame_node, journal::path::cut_off)) return {};
+    std::array<std::uint64_t, journal::max_open_calls> callers;
+    for (std::uint32_t level = 0; level < state.depth; ++level) {
+        callers[level] = caller_of(thread, state.calls[level], {frames.data(), depth});
+    }
     std::uint32_t next_call = 0;
-    for (std::size_t index = capture.depth; index-- > 0;) {
+    for (std::size_t index = depth; index-- > 0;) {
         const std::uintptr_t address = frames[index].address;
-        if (!is_tracer_code(address) && !descent.step(frame_node, address)) return {};
+        const bool is_root = is_whole && index + 1 == depth;
+        if (!is_tracer_code(address) && !script_frames.step(descent, frames[index], is_root))
+            return {};
         for (std::uint32_t level = next_call; level < state.depth; ++level) {
+            if (callers[level] != address) continue;
             const SiteTotals& site = thread.slot->sites[state.calls[level].site];
-            if (site.address != address) continue;
             const std::size_t wrapper = wrapper_below(frames, index, state.calls[level]);
             if (wrapper == index) continue;
             if (!descent.step(call_node, site.function)) return {};
@@ -108,10 +173,18 @@ Path intern(Thread& thread, const Frames& frames, Capture capture, bool may_add)
     return path;
 }
 
-std::uint32_t KnownPaths::find(const journal::ThreadState& state,
-                               const journal::OpenCall& call) const {
-    const Entry& entry = entries_[place_for(call)];
-    return entry == entry_for(state, call, entry.node) ? entry.node : 0;
+KnownPaths::Entry KnownPaths::entry_for(const Thread& thread, const journal::OpenCall& call,
+                                        std::uint32_t node) {
+    const bool is_in_script = journal::python::is_line(thread.slot->sites[call.site].address);
+    return {static_cast<std::uint32_t>(call.frame) ^ (is_in_script ? python::last_call_stack : 0),
+            call.site, node, thread.state().totals_number};
+}
+
+std::uint32_t KnownPaths::find(const Thread& thread, const journal::OpenCall& call) const {
+    Entry wanted = entry_for(thread, call, 0);
+    const Entry& entry = entries_[place_for(wanted)];
+    wanted.node = entry.node;
+    return entry == wanted ? entry.node : 0;
 }
 
 void KnownPaths::give(Thread& thread, const Path& path) {
@@ -121,7 +194,8 @@ void KnownPaths::give(Thread& thread, const Path& path) {
         const journal::OpenCall& call = state.calls[level];
         thread.set_path(thread.slot->sites[call.site], *path.calls[level]);
         thread.stack_marks[call.site] = static_cast<std::uint32_t>(call.frame);
-        entries_[place_for(call)] = entry_for(state, call, path.calls[level]->index + 1);
+        const Entry entry = entry_for(thread, call, path.calls[level]->index + 1);
+        entries_[place_for(entry)] = entry;
     }
 }
 

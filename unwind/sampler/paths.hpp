@@ -4,6 +4,7 @@
 #include "journal/paths.hpp"
 #include "preload/thread.hpp"
 #include "unwind/capture.hpp"
+#include "unwind/python/stack.hpp"
 
 #pragma GCC visibility push(hidden)
 
@@ -17,16 +18,17 @@ struct Path {
     std::array<journal::SiteTotals*, journal::max_open_calls> calls{};
 };
 
-// The tracer's own frames are left out, and each open call takes the place of its wrapper. With
-// `may_add`, the sites may move.
-Path intern(preload::Thread& thread, const Frames& frames, Capture capture, bool may_add);
+// The tracer's own frames are left out, each open call takes the place of its wrapper, and the
+// script's frames that of the interpreter's. With `may_add`, the sites may move.
+Path intern(preload::Thread& thread, const Frames& frames, Capture capture, python::Stack& script,
+            bool may_add);
 
 // The paths last seen for sites, by stack depth. A site that is called from two depths in turn thus
 // needs no stack each time. Zero bytes are an empty table.
 class KnownPaths {
 public:
     // The index of the call's node plus one, or 0.
-    [[nodiscard]] std::uint32_t find(const journal::ThreadState& state,
+    [[nodiscard]] std::uint32_t find(const preload::Thread& thread,
                                      const journal::OpenCall& call) const;
     // Makes these the paths of the open calls' sites, and remembers them.
     void give(preload::Thread& thread, const Path& path);
@@ -43,12 +45,10 @@ private:
 
     static constexpr unsigned bits = 9;
 
-    static Entry entry_for(const journal::ThreadState& state, const journal::OpenCall& call,
-                           std::uint32_t node) {
-        return {static_cast<std::uint32_t>(call.frame), call.site, node, state.totals_number};
-    }
-    static std::size_t place_for(const journal::OpenCall& call) {
-        return preload::spread(call.frame + (std::uint64_t{call.site} << 24), bits);
+    static Entry entry_for(const preload::Thread& thread, const journal::OpenCall& call,
+                           std::uint32_t node);
+    static std::size_t place_for(const Entry& entry) {
+        return preload::spread(entry.frame + (std::uint64_t{entry.site} << 32), bits);
     }
 
     std::array<Entry, 1U << bits> entries_;

@@ -52,8 +52,14 @@ void take_sample(void* argument) {
     // A wrapper that was interrupted may be halfway through a record, or hold on to a site. The
     // sample is then only counted.
     const bool is_free = thread.busy == 0;
+    python::Stack script;
+    script.capture(python::Trust::nothing);
+    // A Python stack is torn for a few instructions only, so the next sample can stand for both.
+    own->was_torn = script.end == python::Stack::End::torn && !own->was_torn;
+    if (own->was_torn) return;
     Frames frames;
-    const Path path = intern(thread, frames, capture_from_signal(&context, frames), is_free);
+    const Path path =
+        intern(thread, frames, capture_from_signal(&context, frames), script, is_free);
     if (path.leaf == nullptr) return;
     const std::uint64_t cpu_ns = std::exchange(own->carried_ns, 0);
     ++(path.leaf->*journal::path::samples);

@@ -18,6 +18,8 @@ struct Sampling {
     std::uint64_t carried_ns;  // of samples that could not be stored: it goes to the next one
     KnownPaths known_paths;
     Frames call_frames;
+    python::Stack call_script;
+    bool was_torn;  // the Python stack of the last sample
 };
 
 // Null if the thread is not sampled.

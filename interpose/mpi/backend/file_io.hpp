@@ -7,6 +7,7 @@
 #include "interpose/mpi/backend/request_life.hpp"
 #include "preload/files.hpp"
 #include "preload/process.hpp"
+#include "preload/script.hpp"
 
 namespace trace_run::mpi::TRACE_RUN_BACKEND {
 
@@ -197,7 +198,9 @@ struct StartFileTransfer : OnFile {
             request.kind = Kind::file;
             request.object = file.handle;
             request.bytes = transfer.asked;
-            request.access = {&functions[real.entry / 2], real.caller, file.file, Mode};
+            const preload::Function& function = functions[real.entry / 2];
+            request.access = {&function, preload::script_line_or(function, real.caller), file.file,
+                              Mode};
             request.id = add_transfer_start(call, transfer);
         });
         call.finish();
