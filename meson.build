@@ -21,6 +21,7 @@ add_project_arguments('-Wshadow', '-Wno-missing-field-initializers',
 # The injected library and what it starts are installed together, out of the way of other programs.
 private_dir = get_option('libdir') / 'trace-run'
 
+subdir('api')
 subdir('journal')
 subdir('support')
 subdir('filter')

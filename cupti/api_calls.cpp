@@ -117,11 +117,13 @@ void enter(Outermost& open, const ApiFunction& api, const CUpti_CallbackData& da
         open.api = &api;
         open.correlation = data.correlationId;
         open.addresses = {};
+        if (api.effect == Effect::resumes) table->resume();
         table->enter(open.call, api.function, local_of(data));
     }
     // Buffers of a context that is gone are never completed.
     if (api.effect == Effect::resets && !is_inner) library.cuptiActivityFlushAll(0);
     if (api.function.role != journal::Role::gpu_launch) return;
+    if (table->is_paused()) return launches.add({data.correlationId, Launch::in_pause});
     if (open.addresses.target_low == 0) open.addresses = addresses_of(api, data);
     const bool is_news =
         is_inner ? data.correlationId != open.correlation : open.addresses.target_low != 0;
@@ -146,6 +148,7 @@ Effect leave(Outermost& open, const CUpti_CallbackData& data) {
         api.effect == Effect::polls && has_result && *returned == CUDA_ERROR_NOT_READY;
     table->leave(open.call, is_empty_poll ? Outcome::not_ready : Outcome::done,
                  api.function.role != journal::Role::function ? &link : nullptr);
+    if (api.effect == Effect::pauses) table->pause();
     return has_worked ? api.effect : Effect::none;
 }
 

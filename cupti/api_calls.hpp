@@ -18,6 +18,8 @@ enum class Effect : std::uint8_t {
     imports,
     closes_import,
     resets,
+    pauses,
+    resumes,
 };
 
 // Returns the effect of a call that has now succeeded, and otherwise none.

@@ -31,7 +31,7 @@ static_assert(offsetof(cuMemcpyAsync_params, src) == second &&
               offsetof(cudaMemcpyAsync_v3020_params, src) == second &&
               offsetof(cudaMemcpyPeerAsync_v4000_params, src) == third);
 
-constexpr std::array<Rule, 24> rules{{
+constexpr std::array<Rule, 26> rules{{
     {"Memcpy", Effect::copies, second},
     {"MemcpyAsync", Effect::copies, second},
     {"MemcpyDtoD", Effect::copies, second},
@@ -53,6 +53,8 @@ constexpr std::array<Rule, 24> rules{{
     {"ThreadExit", Effect::resets},
     {"DevicePrimaryCtxReset", Effect::resets},
     {"CtxDestroy", Effect::resets},
+    {"ProfilerStop", Effect::pauses},
+    {"ProfilerStart", Effect::resumes},
     // These three are the beginnings of many names.
     {"Launch*", Effect::launches},
     {"Memcpy*", Effect::launches},

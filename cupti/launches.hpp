@@ -9,6 +9,9 @@
 namespace trace_run::cupti {
 
 struct Launch {
+    // A value of `recorded_as`: tracing was paused, and so the work is left out whenever it runs.
+    static constexpr std::uint32_t in_pause = ~std::uint32_t{0};
+
     std::uint32_t correlation;                // as the work's record has it
     std::uint32_t recorded_as;                // that of the outer call, which the trace shows
     journal::event::CopyAddresses addresses;  // zeros unless it copies

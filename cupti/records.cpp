@@ -71,6 +71,7 @@ void RecordReader::add(Work& work, std::uint64_t start, std::uint64_t end) {
 template <class Record>
 void RecordReader::add(const Record& record, std::uint32_t name, Work work) {
     const Launch launch = launches.find(record.correlationId);
+    if (launch.recorded_as == Launch::in_pause) return;
     work.when = {
         name,          record.deviceId, record.contextId, record.streamId, launch.recorded_as,
         record.graphId};

@@ -58,6 +58,10 @@ struct Table {
     // `rescue` runs when the process is about to end or exec, perhaps in a signal handler.
     void (*on_leaving)(void (*rescue)());
 
+    bool (*is_paused)();
+    void (*pause)();
+    void (*resume)();
+
     // `local` points into the stack frame of the API function, if it is not null.
     void (*enter)(ApiCall& call, const preload::Function& function, const void* local);
     void (*leave)(const ApiCall& call, Outcome outcome, const journal::event::GpuCall* link);

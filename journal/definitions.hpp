@@ -124,8 +124,7 @@ struct Window {
     std::uint32_t comm;
 };
 
-// Communication that was over before the window of --delay opened. The merge uses these counts to
-// leave out the halves of messages and collectives that straddle its start.
+// Version 1 only: communication that was over before the window of --delay opened.
 struct EarlyMessages {
     std::uint32_t comm;
     std::uint32_t peer;
@@ -171,16 +170,30 @@ struct Sampler {
     std::uint32_t error;  // why it has no timer, or not the kind that was wanted
 };
 
+// A Function that the program or its interpreter has named.
+struct NamedFunction {
+    std::uint32_t id;
+    Api api;
+    Role role;
+    std::string_view name;
+    std::string_view file;
+    std::uint32_t line;
+};
+// The program has paused the tracing, or resumed it.
+struct Paused {
+    Ticks time;
+    bool is_paused;
+};
+
 }  // namespace definition
 
 // A record's position here is its tag: only append.
-using Definition =
-    std::variant<definition::Identity, definition::Image, definition::Thread, definition::Function,
-                 definition::Module, definition::Recording, definition::Name,
-                 definition::ChildEnded, definition::Note, definition::Rank, definition::GroupRun,
-                 definition::Comm, definition::Window, definition::EarlyMessages,
-                 definition::EarlyCollectives, definition::File, definition::Handle,
-                 definition::Unfreed, definition::Sampler, definition::GpuDevice,
-                 definition::GpuContext, definition::GpuName, definition::GpuLosses>;
+using Definition = std::variant<
+    definition::Identity, definition::Image, definition::Thread, definition::Function,
+    definition::Module, definition::Recording, definition::Name, definition::ChildEnded,
+    definition::Note, definition::Rank, definition::GroupRun, definition::Comm, definition::Window,
+    definition::EarlyMessages, definition::EarlyCollectives, definition::File, definition::Handle,
+    definition::Unfreed, definition::Sampler, definition::GpuDevice, definition::GpuContext,
+    definition::GpuName, definition::GpuLosses, definition::NamedFunction, definition::Paused>;
 
 }  // namespace trace_run::journal

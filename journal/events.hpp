@@ -303,6 +303,33 @@ struct PathNode {
     std::uint64_t function_offset;
 };
 
+// Regions nest among themselves to any depth. They need not nest with calls.
+struct RegionEnter {
+    std::uint32_t site;
+    Ticks gap;
+};
+struct RegionLeave {
+    Ticks gap;
+};
+struct CounterValue {
+    std::uint32_t site;
+    Ticks gap;
+    std::uint64_t bits;  // of a double
+};
+// This thread has paused the tracing, or resumed it.
+struct Switched {
+    Ticks gap;
+    bool is_on;
+};
+// A detail: so many messages of this channel went unrecorded before the next one.
+struct Skipped {
+    std::uint32_t comm;
+    std::uint32_t peer;
+    std::uint32_t tag;
+    bool is_send;
+    std::uint64_t count;
+};
+
 }  // namespace event
 
 // A record's position here is its tag: only append.
@@ -318,6 +345,7 @@ using Event =
                  event::CallPath, event::IoFolded, event::PathNode, event::IoWhole, event::GpuCall,
                  event::RangePush, event::RangePop, event::RangeMark, event::RangeStart,
                  event::RangeEnd, event::GpuClock, event::GpuWork, event::KernelShape,
-                 event::GpuTransfer, event::CopyAddresses, event::GpuMemory>;
+                 event::GpuTransfer, event::CopyAddresses, event::GpuMemory, event::RegionEnter,
+                 event::RegionLeave, event::CounterValue, event::Switched, event::Skipped>;
 
 }  // namespace trace_run::journal

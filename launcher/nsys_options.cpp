@@ -19,7 +19,7 @@ struct NsysOption {
     std::string_view harmless;  // the values that do that, separated by commas
 };
 
-constexpr std::array<NsysOption, 15> nsys_options{{
+constexpr std::array<NsysOption, 17> nsys_options{{
     {'o', "output", "output"},
     {'f', "force-overwrite", "force-overwrite"},
     {0, "stats", "stats"},
@@ -28,6 +28,8 @@ constexpr std::array<NsysOption, 15> nsys_options{{
     {'d', "duration", "duration"},
     {0, "sampling-frequency", "sample-rate"},
     {'s', "sample", "", "none,cpu,process-tree"},
+    {'c', "capture-range", "", "none,cudaProfilerApi"},
+    {0, "capture-range-end", "", "stop,repeat"},
     {0, "mpi-impl", "", "openmpi,mpich"},
     {0, "cuda-memory-usage", "", "true"},
     {0, "cuda-graph-trace", "", "node"},
@@ -132,6 +134,7 @@ private:
                 "holds all ranks");
         }
         if (option.flag == "sample") samples_ = value != "none";
+        if (option.flag == "capture-range" && value != "none") own_.emplace_back("--start-paused");
         if (option.flag == "duration" && value == "0") return;  // to the end
         if (option.flag == "trace") {
             apis_ = own_api_list(value);

@@ -134,7 +134,7 @@ struct Outline {
     Clock clock;
     journal::Mode mode = journal::Mode::trace;
     journal::ApiSet apis = 0;
-    bool windowed = false;
+    bool windowed = false;             // or paused
     journal::definition::Rank rank{};  // its size is 0 without MPI
     std::vector<Process> processes;
     std::vector<LaneSummary> lanes;
@@ -145,11 +145,24 @@ struct Outline {
     GpuOutline gpu;
 };
 
+// Where the program's own function is, if that is known.
+struct Origin {
+    std::string file;
+    std::uint32_t line = 0;
+    std::string mangled;
+    // Of a compiled function, until the merge has named it.
+    std::uint32_t module = none;
+    std::uint64_t address = 0;
+
+    auto operator<=>(const Origin&) const = default;
+};
+
 struct Function {
     std::string name;
     journal::Api api{};
     journal::Role role{};
     bool is_program = false;  // no function: a process in a shared lane
+    Since<2, Origin> origin;
 
     auto operator<=>(const Function&) const = default;
 };
@@ -302,11 +315,37 @@ struct RmaWindow {
     std::uint64_t early_collectives = 0;
 };
 
+// The numbers from `first` up to, but without, `end`.
+struct Stretch {
+    std::uint64_t first = 0;
+    std::uint64_t end = 0;
+
+    bool operator==(const Stretch&) const = default;
+};
+using Stretches = std::vector<Stretch>;  // ascending, and apart
+
+struct RecordedMessages {
+    std::uint32_t comm = 0;
+    std::uint32_t peer = 0;
+    std::uint32_t tag = 0;
+    bool is_send = false;
+    Stretches ordinals;
+};
+
+// Which of its messages and collectives a rank has recorded, if it had a window or a pause.
+struct Census {
+    bool is_taken = false;
+    std::vector<RecordedMessages> channels;
+    std::vector<Stretches> collectives;  // of each communicator
+    std::vector<Stretches> window_collectives;
+};
+
 struct MpiObjects {
     std::vector<Group> groups;
     std::vector<Comm> comms;
     std::vector<RmaWindow> windows;
     std::vector<journal::definition::EarlyMessages> early_messages;  // communicators as indices
+    Since<2, Census> census;
 };
 
 struct Contents {

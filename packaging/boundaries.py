@@ -12,7 +12,7 @@ MAY_USE = {
     "journal/": (),
     "filter/": ("journal/", "support/"),
     "preload/": ("journal/", "filter/"),
-    "interpose/": (*INSIDE, "unwind/sampler/", "unwind/capture.hpp"),
+    "interpose/": (*INSIDE, "api/", "unwind/sampler/", "unwind/capture.hpp"),
     "cupti/": (*INSIDE, "interpose/libc_wrapper.hpp", "unwind/capture.hpp"),
     "unwind/": INSIDE,
     "unwind/symbol": ("journal/",),

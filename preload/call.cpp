@@ -8,6 +8,8 @@
 namespace trace_run::preload {
 namespace {
 
+constexpr std::uint32_t kept_flags = journal::object::under_mpi_io | journal::object::inner;
+
 // Takes the results of calls that return where there is no journal for them: in the child of a
 // fork, above all. Any number of threads may scribble on it.
 Thread& sink() {
@@ -28,12 +30,14 @@ Inside visibility(const Thread& thread) {
 Call::Admission Call::admit(const Function& function, const void* caller, const void* frame,
                             Caller who) {
     Thread* thread = current_thread(frame);
-    if (thread == nullptr || (gate.apis & journal::bit(function.api)) == 0) return {};
+    const journal::ApiSet open = function.api == journal::Api::mpi ? gate.chosen : gate.apis;
+    if (thread == nullptr || (open & journal::bit(function.api)) == 0) return {};
     const Inside inside = visibility(*thread);
     // What MPI does on a GPU for the program is worth seeing.
     if (inside == Inside::all || is_program_code(caller) || function.api == journal::Api::cuda ||
         (inside == Inside::program && who == Caller::program && !arch::called_by_name(caller))) {
-        return {thread, 0};
+        return {thread,
+                is_paused() && function.api == journal::Api::mpi ? journal::object::inner : 0};
     }
     if (inside == Inside::file_io && function.api == journal::Api::io) {
         return {thread, journal::object::under_mpi_io};
@@ -79,20 +83,27 @@ void Call::count_bytes_for(const Function& function, const void* caller, std::ui
 }
 
 void Call::count_bytes_for(std::uint32_t object, std::uint64_t out, std::uint64_t in) {
-    count_bytes_for(*anchor_.function, anchor_.caller,
-                    object | (anchor_.object & journal::object::under_mpi_io), out, in);
+    count_bytes_for(*anchor_.function, anchor_.caller, object | (anchor_.object & kept_flags), out,
+                    in);
 }
 
 void Call::change_object(std::uint32_t object) {
     if (thread_->pid == 0) return;
-    SiteTotals* site = thread_->site(*anchor_.function, anchor_.caller,
-                                     object | (anchor_.object & journal::object::under_mpi_io));
+    SiteTotals* site =
+        thread_->site(*anchor_.function, anchor_.caller, object | (anchor_.object & kept_flags));
     journal::OpenCall& open = thread_->state().calls[depth_];
     if (site != nullptr) {
         share_path(*site);
         open.site = site->index;
     }
     site_ = &thread_->slot->sites[open.site];
+}
+
+void Call::insist() {
+    if ((anchor_.object & journal::object::inner) == 0 || thread_->pid == 0) return;
+    anchor_.object &= ~journal::object::inner;
+    change_object(anchor_.object);
+    is_event_ = gate.events && site_->described_in != SiteTotals::filtered;
 }
 
 void Call::share_path(SiteTotals& other) const {
@@ -103,8 +114,9 @@ void Call::share_path(SiteTotals& other) const {
 
 SiteTotals* find_path(Thread& thread, bool afresh) {
     if (thread.pid == 0) return thread.slot->sites.data();
-    run_hooks(&Hooks::path_wanted, thread, afresh);
     const journal::OpenCall& open = thread.state().calls[thread.state().depth - 1];
+    if ((thread.slot->sites[open.site].object & journal::object::inner) == 0)
+        run_hooks(&Hooks::path_wanted, thread, afresh);
     thread.stack_marks[open.site] = static_cast<std::uint32_t>(open.frame);
     return &thread.slot->sites[open.site];
 }

@@ -49,7 +49,9 @@ public:
         : thread_(idle_thread(function.api)) {
         std::uint32_t depth = 0;
         if (thread_ == nullptr) [[unlikely]] {
-            if (!may_trace(function.api)) return;
+            // In a pause, what MPI is asked to make and to send must still be followed.
+            if (!may_trace(function.api) && !(is_paused() && function.api == journal::Api::mpi))
+                return;
             const Admission admission = admit(function, caller, &anchor_, who);
             if (admission.thread == nullptr) return;
             thread_ = admission.thread;
@@ -157,6 +159,9 @@ public:
 
     // For a stopped call whose object was not known when it began.
     void change_object(std::uint32_t object);
+
+    // A stopped call in a pause ends what the trace shows to have begun, and so is an event.
+    void insist();
 
     // For a call that turns out to have begun earlier.
     void backdate(Ticks start) const { thread_->state().calls[depth_].start = start; }

@@ -42,14 +42,14 @@ Admitted admit(const Function& function, const void* caller, const void* frame) 
     return {thread, visibility(*thread) != Inside::all && !is_program_code(caller)};
 }
 
-SiteTotals* with_path(Thread& thread, SiteTotals& site, const void* frame) {
+SiteTotals* with_path(Thread& thread, SiteTotals& site, const void* frame, bool afresh) {
     journal::ThreadState& state = thread.state();
     if (state.depth == journal::max_open_calls) return &site;
     state.calls[state.depth] = {
         .start = now(), .frame = reinterpret_cast<std::uintptr_t>(frame), .site = site.index};
     fence();
     ++state.depth;
-    SiteTotals* moved = find_path(thread, true);
+    SiteTotals* moved = find_path(thread, afresh);
     --state.depth;
     return moved;
 }

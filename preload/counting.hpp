@@ -66,7 +66,7 @@ Admitted admit(const Function& function, const void* caller, const void* frame);
 
 // Takes a stack for a call that is only counted, on a thread that is busy at `frame`. Returns the
 // site, which may have moved.
-SiteTotals* with_path(Thread& thread, SiteTotals& site, const void* frame);
+SiteTotals* with_path(Thread& thread, SiteTotals& site, const void* frame, bool afresh = true);
 
 // The site of a call that is being counted the slow way; null if there is no room. Now and then
 // this takes a stack, for the calls until the next one. The thread is busy at `frame`.

@@ -2,10 +2,14 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "filter/syntax.hpp"
 #include "preload/gate.hpp"
 #include "preload/pages.hpp"
 #include "preload/process.hpp"
+#include "preload/store.hpp"
+#include "preload/symbols.hpp"
 
 namespace trace_run::preload {
 namespace {
@@ -52,11 +56,32 @@ void load_filter(const Exclusive& section, std::string_view path) {
 const filter::CallFilter& call_filter() { return loaded_filter; }
 
 bool is_filtered(const Function& function) {
+    if (const NamedFunction* named = as_named(function)) {
+        return is_filtered(filter::Region{named->name, {}, named->file});
+    }
+    // One Function stands for all of these, so their recorder asks for each.
+    if (function.role == journal::Role::compiled_function) return false;
     return noted_if(loaded_filter.drops(function.name, function.api, function.role));
 }
 
 bool is_filtered(const filter::Region& region) {
     return noted_if(filter::excludes(loaded_filter.rules(), region));
+}
+
+bool is_symbol_filtered(std::string_view mangled) {
+    if (loaded_filter.rules().empty()) return false;
+    using Demangle = char*(const char*, char*, std::size_t*, int*);
+    auto* demangle = reinterpret_cast<Demangle*>(find_first_symbol("__cxa_demangle").address);
+    // Inside a section, what the demangler allocates is not taken for the program's.
+    const Exclusive section;
+    static constinit journal::FixedText<max_definition_text> symbol;
+    char* plain = demangle != nullptr && mangled.starts_with("_Z")
+                      ? demangle((symbol.clear() << mangled).c_str(), nullptr, nullptr, nullptr)
+                      : nullptr;
+    const bool is_excluded =
+        is_filtered(filter::Region{plain != nullptr ? plain : mangled, mangled});
+    std::free(plain);
+    return is_excluded;
 }
 
 }  // namespace trace_run::preload

@@ -16,5 +16,7 @@ const filter::CallFilter& call_filter();
 bool is_filtered(const Function& function);
 // The same for a region of the program's own: a function, a range or a kernel.
 bool is_filtered(const filter::Region& region);
+// The same by its linker's name. Without a C++ library in the process, rules see only that.
+bool is_symbol_filtered(std::string_view mangled);
 
 }  // namespace trace_run::preload

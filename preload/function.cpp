@@ -21,9 +21,25 @@ Entry& entry_for(const Function& function) {
     });
 }
 
+constinit std::uint32_t journal_number = 0;
+
+std::uint32_t id_of(const NamedFunction& named) {
+    const std::atomic_ref defined_in(named.journal_number);
+    if (defined_in == journal_number) return named.id;
+    const Exclusive section;
+    if (defined_in != journal_number) {
+        named.id = store.next(journal::Counter::function);
+        store.define(journal::definition::NamedFunction{named.id, named.api, named.role, named.name,
+                                                        named.file, named.line});
+        defined_in = journal_number;
+    }
+    return named.id;
+}
+
 }  // namespace
 
 std::uint32_t function_id(const Function& function) {
+    if (const NamedFunction* named = as_named(function)) return id_of(*named);
     if (const Entry& entry = entry_for(function); entry.function == &function) return entry.id;
     const Exclusive section;
     Entry& entry = entry_for(function);
@@ -37,6 +53,7 @@ std::uint32_t function_id(const Function& function) {
 }
 
 void reset_functions() {
+    ++journal_number;
     for (Entry& entry : entries) {
         if (entry.function.exchange(nullptr) == nullptr) break;
     }

@@ -23,6 +23,22 @@ struct Function {
     Inside inside = Inside::program;
 };
 
+// A region or a counter, which is made when the program first names it.
+struct NamedFunction : Function {
+    std::size_t name_size;
+    std::string_view file;
+    std::uint32_t line;
+    mutable std::uint32_t id;
+    mutable std::uint32_t journal_number;  // of the journal in which it has that id
+};
+
+inline const NamedFunction* as_named(const Function& function) {
+    const bool is_named = function.role == journal::Role::region ||
+                          function.role == journal::Role::script_function ||
+                          function.role == journal::Role::counter;
+    return is_named ? static_cast<const NamedFunction*>(&function) : nullptr;
+}
+
 // The function's number in the journal, where it is defined on first use.
 std::uint32_t function_id(const Function& function);
 

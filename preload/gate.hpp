@@ -34,8 +34,10 @@ private:
 struct alignas(arch::max_page_size) Gate {
     static constexpr journal::ApiSet started = 1U << 31;  // `apis` is final
     static constexpr journal::ApiSet tracing = 1U << 30;  // the process has a journal
+    static constexpr journal::ApiSet paused = 1U << 29;   // and `apis` lacks most of `chosen`
 
     Relaxed<journal::ApiSet> apis;
+    Relaxed<journal::ApiSet> chosen;  // what is recorded when tracing is not paused
     Relaxed<bool> events;
     bool use_counter = false;
     bool every_call = false;
@@ -62,6 +64,8 @@ struct Local {
 
 inline constinit Gate gate;
 inline constinit thread_local Local local __attribute__((tls_model("initial-exec")));
+
+[[gnu::always_inline]] inline bool is_paused() { return (gate.apis & Gate::paused) != 0; }
 
 std::uint64_t monotonic_ns();
 

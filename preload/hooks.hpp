@@ -8,14 +8,15 @@ namespace trace_run::preload {
 
 struct Thread;
 
-// All run inside an Exclusive section, except `loaded`, `unloaded`, `exiting`, `leaving` and
-// `path_wanted`.
+// All run inside an Exclusive section, except `loaded`, `unloaded`, `exiting`, `leaving`,
+// `pausing`, `resumed` and `path_wanted`.
 struct alignas(64) Hooks {
     void (*started)(bool forked) = nullptr;  // the process has a new journal, or a new image
     void (*loaded)() = nullptr;              // libc is ready, and main has not begun
     void (*thread_began)(Thread&) = nullptr;
     void (*thread_ending)(Thread&) = nullptr;
-    void (*window_opened)() = nullptr;
+    void (*pausing)() = nullptr;  // calls are still recorded
+    void (*resumed)() = nullptr;
     void (*ending)() = nullptr;
     void (*exiting)() = nullptr;  // exit has run the program's handlers; `ending` follows
     // It is about to exit, exec, abort or die: perhaps in a signal handler, or in a vfork child.

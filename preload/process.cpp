@@ -10,6 +10,7 @@
 #include "preload/clock.hpp"
 #include "preload/hooks.hpp"
 #include "preload/modules.hpp"
+#include "preload/pause.hpp"
 #include "preload/recording.hpp"
 #include "preload/sanitizers.hpp"
 #include "preload/signals.hpp"
@@ -126,7 +127,8 @@ void begin_journal(const Exclusive& section, bool forked, const journal::Process
                        ? "the heap and locks of a program with ThreadSanitizer are not recorded"
                        : "the heap of a program with a sanitizer is not recorded");
     }
-    gate.apis = Gate::started | Gate::tracing | (wanted & ~ceded);
+    gate.chosen = wanted & ~ceded;
+    open_gate(section, forked);
 }
 
 void start(const Exclusive& section) {
@@ -183,6 +185,7 @@ void start_once(bool insist) {
     if ((gate.apis & Gate::tracing) != 0) {
         mark_as_program_code(_r_debug.r_map->l_ld);
         attach_thread();
+        mark_pause_at_start();
     }
     errno = saved_errno;
 }

@@ -8,7 +8,6 @@
 #include "journal/layout.hpp"
 #include "preload/clock.hpp"
 #include "preload/gate.hpp"
-#include "preload/hooks.hpp"
 #include "preload/process.hpp"
 #include "preload/store.hpp"
 
@@ -58,7 +57,6 @@ void move_window() {
         recording.window = Window::open;
         if (settings().delay_ns != 0) {
             store.define(journal::definition::Recording{passed(recording.opens_ns), true});
-            run_hooks(&Hooks::window_opened);
         }
     }
     if (recording.window == Window::open && clocks.monotonic_ns >= recording.closes_ns) {

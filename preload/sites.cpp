@@ -137,7 +137,9 @@ SiteTotals& Thread::add_site(const Function& function, std::uint64_t address, st
             .module = module};
     stack_marks[count] = 0;
     clear_totals(site, count);
-    if (is_filtered(function)) site.described_in = SiteTotals::filtered;
+    const bool is_paused_call =
+        function.api == journal::Api::mpi && (object & journal::object::inner) != 0;
+    if (is_paused_call || is_filtered(function)) site.described_in = SiteTotals::filtered;
     fence();
     state().site_count = count + 1;
     if (std::size_t{4} * count >= std::size_t{1} << index_bits) {

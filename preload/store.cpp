@@ -163,7 +163,8 @@ long Store::create_journal(const journal::Settings& settings, std::uint64_t birt
         in_scratch_ ? live_path_.view() : std::string_view(), gate.pid,
         static_cast<std::uint32_t>(sys::call(SYS_getppid)), birth, gate.use_counter,
         inode_of("/proc/self/ns/time"), wall_minus_monotonic_ns(), settings.mode, settings.apis,
-        settings.delay_ns != 0 || settings.duration_ns != 0, call_filter().drops_communication()});
+        settings.delay_ns != 0 || settings.duration_ns != 0 || settings.start_paused,
+        call_filter().drops_communication()});
     long error =
         std::min(0L, sys::File(log_path(), O_WRONLY | O_CREAT | O_EXCL, 0666).descriptor());
     if (error != 0) {

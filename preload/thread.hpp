@@ -55,6 +55,7 @@ struct Thread {
     // For each site: where on the stack it was when it last got a call path.
     std::array<std::uint32_t, journal::site_capacity> stack_marks;
     void* sampling;  // the sampler's own state, which is reused with this object
+    void* regions;   // the same for the stack of open regions
 
     [[nodiscard]] journal::ThreadState& state() const { return slot->state; }
 

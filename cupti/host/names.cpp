@@ -1,5 +1,4 @@
 // Kernels and ranges are functions of the journal, though they have no preload::Function each.
-#include <cstdlib>
 #include <memory>
 
 #include "cupti/host/host.hpp"
@@ -8,7 +7,6 @@
 #include "preload/hooks.hpp"
 #include "preload/process.hpp"
 #include "preload/store.hpp"
-#include "preload/symbols.hpp"
 
 namespace trace_run::cupti::host {
 namespace {
@@ -38,26 +36,9 @@ std::uint32_t known_id(std::uint64_t key) {
     return id != nullptr ? std::atomic_ref(*id).load(std::memory_order_acquire) : 0;
 }
 
-// Without a C++ library in the process, rules see only a kernel's mangled name.
-bool is_kernel_filtered(std::string_view mangled) {
-    if (preload::call_filter().rules().empty()) return false;
-    journal::FixedText<preload::max_definition_text> symbol;
-    symbol << mangled;
-    using Demangle = char*(const char*, char*, std::size_t*, int*);
-    auto* demangle =
-        reinterpret_cast<Demangle*>(preload::find_first_symbol("__cxa_demangle").address);
-    char* plain = demangle != nullptr && mangled.starts_with("_Z")
-                      ? demangle(symbol.c_str(), nullptr, nullptr, nullptr)
-                      : nullptr;
-    const bool is_filtered =
-        preload::is_filtered(filter::Region{plain != nullptr ? plain : mangled, mangled});
-    std::free(plain);
-    return is_filtered;
-}
-
 std::uint32_t define_name(std::uint64_t key, Api api, Role role, std::string_view domain,
                           std::string_view text) {
-    bool is_filtered = role == Role::kernel && is_kernel_filtered(text);
+    bool is_filtered = role == Role::kernel && preload::is_symbol_filtered(text);
     static constinit journal::FixedText<preload::max_definition_text> whole;
     const preload::Exclusive section;
     if (const std::uint32_t id = known_id(key)) return id;

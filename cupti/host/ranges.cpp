@@ -19,7 +19,7 @@ public:
         if (thread_ == nullptr) return;
         thread_->occupy(this);
         time = preload::now();
-        is_event = preload::review_recording(time, time);
+        is_event = preload::review_recording(time, time) && !preload::is_paused();
     }
     ~Moment() {
         if (thread_ != nullptr) thread_->vacate();
@@ -43,13 +43,14 @@ public:
     }
 
     void count(const Range& range) const {
+        if (preload::is_paused() && !range.is_event) return;
         if (SiteTotals* site = named_site(*thread_, range.name, nullptr)) {
             ++site->calls;
             preload::add_time(*site, time - std::min(time, range.start));
         }
     }
 
-    // Ranges that began before the window of --delay opened are written when it has.
+    // Ranges that began in a pause, or before --delay had passed, are written afterwards.
     void push_all(std::span<Range> open) const {
         if (!is_event) return;
         auto first = open.end();

@@ -6,6 +6,7 @@
 #include "journal/layout.hpp"
 #include "preload/clock.hpp"
 #include "preload/hooks.hpp"
+#include "preload/pause.hpp"
 #include "preload/process.hpp"
 #include "preload/store.hpp"
 
@@ -21,7 +22,7 @@ TRACE_RUN_HOOKS hooks{.leaving = [] {
 }};
 
 bool traces(journal::Api api) {
-    return preload::is_tracing() && (preload::gate.apis & journal::bit(api)) != 0;
+    return preload::is_tracing() && (preload::gate.chosen & journal::bit(api)) != 0;
 }
 
 void define(const Fact& fact) {
@@ -49,6 +50,9 @@ extern "C" [[gnu::visibility("default")]] constinit const Table trace_run_cuda_t
     .name = name,
     .run_as_overhead = run_as_overhead,
     .on_leaving = [](void (*work)()) { rescue = work; },
+    .is_paused = [] { return preload::is_paused(); },
+    .pause = preload::pause_tracing,
+    .resume = preload::resume_tracing,
     .enter = enter,
     .leave = leave,
     .push = push,

@@ -13,11 +13,21 @@ void _IO_list_unlock();
 namespace trace_run::interpose {
 namespace {
 
+// What passes through a buffer in the pause is not to be counted afterwards.
+void prepare_pause() {
+    settle_descriptors();
+    for (int number = 0; number < descriptor_limit(); ++number) {
+        if (Descriptor* descriptor = find_descriptor(number)) descriptor->mark.lose_track();
+    }
+}
+
 // exit is about to flush the streams.
-TRACE_RUN_HOOKS stream_call_hooks{.exiting = [] {
+void prepare_exit() {
     mark_all_streams();
     settle_descriptors();
-}};
+}
+
+TRACE_RUN_HOOKS stream_call_hooks{.pausing = prepare_pause, .exiting = prepare_exit};
 
 }  // namespace
 

@@ -56,6 +56,9 @@ public:
 
     [[nodiscard]] bool is_of(const FILE* stream) const { return stream_ == stream; }
 
+    // The next call is like the first.
+    void lose_track() { stream_ = nullptr; }
+
     void reset() {
         stream_ = nullptr;
         word_.store(0, std::memory_order_relaxed);

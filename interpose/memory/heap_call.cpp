@@ -1,6 +1,7 @@
 #include "interpose/memory/heap_call.hpp"
 
 #include "preload/script.hpp"
+#include "preload/threads.hpp"
 
 namespace trace_run::memory {
 namespace {
@@ -118,6 +119,16 @@ void end_event(preload::Call& timed, const HeapCall& call, const Leaving& old, v
 }
 
 }  // namespace
+
+void* follow_in_pause(const HeapCall& call, preload::Callback<void*> run) {
+    if (is_part_of_allocation(call.caller)) return run();
+    const Leaving old = let_go(call.old_block);
+    Thread* thread = preload::current_thread(&old);
+    void* block = run();
+    const Change change = follow_blocks(call, old, block, nullptr, 0);
+    if (thread != nullptr) apply(*thread, change, 0, false);
+    return block;
+}
 
 void* record(const HeapCall& call, preload::Callback<void*> run) {
     if (is_part_of_allocation(call.caller)) return run();

@@ -25,12 +25,21 @@ struct HeapCall {
 // The slow way, which is right for any call. `run` returns the new block.
 void* record(const HeapCall& call, preload::Callback<void*> run);
 
+// In a pause no call is counted, but the bytes in use are followed.
+void* follow_in_pause(const HeapCall& call, preload::Callback<void*> run);
+
+[[gnu::always_inline]] inline bool is_heap_paused() {
+    return preload::is_paused() && (preload::gate.chosen & journal::bit(journal::Api::malloc)) != 0;
+}
+
 template <const Function& function, class Real, class... Arguments>
 [[gnu::noinline]] void* call_slowly(const void* caller, void* old_block, std::size_t bytes,
                                     Arguments... arguments) {
     know_allocator();
     const auto run = [&] { return AnyAllocator::run([&] { return Real{}(arguments...); }); };
-    if (!preload::may_trace(journal::Api::malloc) || !Real::shares_heap()) return run();
+    if (!Real::shares_heap()) return run();
+    if (is_heap_paused()) return follow_in_pause({function, caller, old_block, bytes}, run);
+    if (!preload::may_trace(journal::Api::malloc)) return run();
     return record({function, caller, old_block, bytes}, run);
 }
 
@@ -113,7 +122,35 @@ template <const Function& function, class Real, class Heap, std::uint32_t whose 
 }
 
 [[gnu::always_inline]] inline bool is_left_out() {
-    return !preload::may_trace(journal::Api::malloc) && needs_no_mark();
+    return !preload::may_trace(journal::Api::malloc) && !is_heap_paused() && needs_no_mark();
+}
+
+// Null unless the quick way through a pause is open.
+[[gnu::always_inline]] inline preload::Thread* thread_in_pause() {
+    preload::Thread* thread =
+        is_heap_paused() && has_plain_allocator() ? preload::local.usual : nullptr;
+    return thread != nullptr && thread->busy == 0 ? thread : nullptr;
+}
+
+template <const Function& function, class Real, class... Arguments>
+[[gnu::noinline]] void* allocate_uncounted(const void* caller, std::size_t bytes,
+                                           Arguments... arguments) {
+    preload::Thread* thread = thread_in_pause();
+    if (thread == nullptr) return call_slowly<function, Real>(caller, nullptr, bytes, arguments...);
+    void* block = Real{}(arguments...);
+    if (block != nullptr && grow_heap(*thread, PlainAllocator::usable_size(block)))
+        publish_heap(*thread);
+    return block;
+}
+
+template <const Function& function, class Real>
+[[gnu::noinline]] void release_uncounted(const void* caller, void* block) {
+    preload::Thread* thread = thread_in_pause();
+    if (thread == nullptr || may_be_watched(block))
+        return static_cast<void>(call_slowly<function, Real>(caller, block, 0, block));
+    if (block != nullptr && shrink_heap(*thread, PlainAllocator::usable_size(block)))
+        publish_heap(*thread);
+    Real{}(block);
 }
 
 // What the wrappers call. Each only jumps, so a call that is left out costs next to nothing, and
@@ -122,8 +159,10 @@ template <const Function& function, class Real, class Heap, std::uint32_t whose 
 template <const Function& function, class Real, class... Arguments>
 [[gnu::always_inline]] inline void* allocate(const void* caller, std::size_t bytes,
                                              Arguments... arguments) {
-    if (is_left_out()) [[unlikely]]
-        return Real{}(arguments...);
+    if (!preload::may_trace(journal::Api::malloc)) [[unlikely]] {
+        return is_left_out() ? Real{}(arguments...)
+                             : allocate_uncounted<function, Real>(caller, bytes, arguments...);
+    }
     if (has_plain_allocator()) [[likely]]
         return allocate_in<function, Real, PlainAllocator>(caller, bytes, arguments...);
     return allocate_in<function, Real, AnyAllocator>(caller, bytes, arguments...);
@@ -131,8 +170,10 @@ template <const Function& function, class Real, class... Arguments>
 
 template <const Function& function, class Real>
 [[gnu::always_inline]] inline void release(const void* caller, void* block) {
-    if (is_left_out()) [[unlikely]]
-        return static_cast<void>(Real{}(block));
+    if (!preload::may_trace(journal::Api::malloc)) [[unlikely]] {
+        return is_left_out() ? static_cast<void>(Real{}(block))
+                             : release_uncounted<function, Real>(caller, block);
+    }
     if (has_plain_allocator()) [[likely]]
         return release_in<function, Real, PlainAllocator>(caller, block);
     release_in<function, Real, AnyAllocator>(caller, block);
@@ -140,8 +181,11 @@ template <const Function& function, class Real>
 
 template <const Function& function, class Real>
 [[gnu::always_inline]] inline void* resize(const void* caller, void* old_block, std::size_t bytes) {
-    if (is_left_out()) [[unlikely]]
-        return Real{}(old_block, bytes);
+    if (!preload::may_trace(journal::Api::malloc)) [[unlikely]] {
+        return is_left_out()
+                   ? Real{}(old_block, bytes)
+                   : call_slowly<function, Real>(caller, old_block, bytes, old_block, bytes);
+    }
     if (has_plain_allocator()) [[likely]]
         return resize_in<function, Real, PlainAllocator>(caller, old_block, bytes);
     return resize_in<function, Real, AnyAllocator>(caller, old_block, bytes);

@@ -2,6 +2,7 @@
 
 #include "journal/text.hpp"
 #include "preload/call.hpp"
+#include "preload/pause.hpp"
 #include "preload/process.hpp"
 #include "preload/symbols.hpp"
 
@@ -58,7 +59,25 @@ int missing_function() {
     return any_error;
 }
 
+// For when MPI is not recorded. Other tools take further arguments, as many as fit in registers.
+template <std::size_t Entry>
+int control(int level, void* a, void* b, void* c, void* d, void* e) {
+    control_tracing(level);
+    return reinterpret_cast<int (*)(int, ...)>(next_definitions[Entry])(level, a, b, c, d, e);
+}
+
+void* untraced_target(std::size_t entry) {
+    constexpr std::size_t first = std::size_t{2} * MPI_Pcontrol_id;
+    if (entry / 2 != MPI_Pcontrol_id) return next_definitions[entry];
+    return reinterpret_cast<void*>(entry == first ? control<first> : control<first + 1>);
+}
+
 }  // namespace
+
+void control_tracing(int level) {
+    if (level == 0) preload::pause_tracing();
+    if (level == 1) preload::resume_tracing();
+}
 
 const std::array<preload::Function, function_count> functions{
 #define TRACE_RUN_FUNCTION(name, role) describe(#name, Role::role),
@@ -73,7 +92,9 @@ bool load_backend() {
     if (state != State::unknown) return state == State::traced;
     if (find_next(std::size_t{2} * MPI_Init_id) == nullptr) return false;
     preload::insist_on_tracing();
-    const bool wanted = preload::may_trace(journal::Api::mpi);
+    const bool wanted = preload::is_paused()
+                            ? (preload::gate.chosen & journal::bit(journal::Api::mpi)) != 0
+                            : preload::may_trace(journal::Api::mpi);
     const Backend* backend = wanted ? choose_backend() : nullptr;
     if (backend != nullptr) {
         for (std::size_t entry = 0; entry < entry_count; ++entry) {
@@ -94,7 +115,7 @@ extern "C" [[gnu::used]] void* trace_run_mpi_resolve(std::uint32_t entry) {
     void* next = find_next(entry);
     if (next == nullptr) return reinterpret_cast<void*>(missing_function);
     next_definitions[entry] = next;
-    void* target = traced ? wrappers[entry] : next;
+    void* target = traced ? wrappers[entry] : untraced_target(entry);
     std::atomic_ref(trace_run_mpi_jumps[entry]).store(target, std::memory_order_release);
     return target;
 }

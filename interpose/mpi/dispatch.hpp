@@ -40,6 +40,9 @@ struct alignas(32) Backend {
 // Fills the tables at the first call. False if no back end fits, and calls pass through.
 bool load_backend();
 
+// What MPI_Pcontrol asks of the tracer: 0 pauses it, 1 resumes it, and other levels do nothing.
+void control_tracing(int level);
+
 }  // namespace trace_run::mpi
 
 #pragma GCC visibility pop

@@ -38,6 +38,7 @@ void Binding::end() {
         if (!symbol_.reaches_c) symbol_.reaches_c = true;
         return;
     }
+    if (preload::is_paused()) return;
     // Some bindings, such as those for attributes, do the work themselves.
     preload::Call call(functions[id_], caller_, 0, preload::Caller::program);
     if (!call) return;

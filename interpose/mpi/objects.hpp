@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "interpose/mpi/skipped.hpp"
 #include "journal/events.hpp"
 #include "preload/call.hpp"
 #include "preload/handle_map.hpp"
@@ -52,9 +53,6 @@ inline constinit preload::HandleMap<CommInfo> comms;
 inline constinit preload::HandleMap<WindowInfo> windows;
 inline constinit preload::HandleMap<FileInfo> files;
 
-// Counts a message that is not an event because the window of --delay is still ahead.
-void count_early_message(std::uint32_t comm, std::uint32_t peer, std::uint32_t tag, bool is_send);
-
 // Adds a Send, Receive, SendStart or ReceiveDone to a stopped call.
 template <class Message>
 [[gnu::always_inline]] inline void add_message(const preload::Call& call, const Message& message) {
@@ -63,9 +61,15 @@ template <class Message>
     call.count_bytes(is_send ? message.bytes : 0, is_send ? 0 : message.bytes);
     if (message.comm == 0) [[unlikely]]
         return;
-    if (call.is_event()) [[likely]]
-        return call.add(message);
-    count_early_message(message.comm, message.peer, message.tag, is_send);
+    const Channel channel{message.comm, message.peer, message.tag, is_send};
+    if (!call.is_event()) [[unlikely]]
+        return skip_unless_over(channel, (call.site().object & journal::object::inner) != 0);
+    if (has_skipped) [[unlikely]] {
+        std::uint64_t request = 0;
+        if constexpr (requires { message.request; }) request = message.request;
+        add_skipped(call, channel, request);
+    }
+    call.add(message);
 }
 
 // Before MPI starts: says which rank the launcher takes this process for, and starts the writer.

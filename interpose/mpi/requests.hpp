@@ -65,11 +65,12 @@ struct Request {
     };
 };
 
+inline constinit std::uint64_t next_request_id = 1;
+
 // The first of `count` new request numbers.
 [[gnu::always_inline]] inline std::uint64_t new_request_id(std::uint64_t count = 1) {
-    static constinit std::uint64_t next = 1;
-    if (threads_are_concurrent) return std::atomic_ref(next).fetch_add(count);
-    return (next += count) - count;
+    if (threads_are_concurrent) return std::atomic_ref(next_request_id).fetch_add(count);
+    return (next_request_id += count) - count;
 }
 
 // Handles are not unique: libraries give the same one to all sends that complete at once. So each
@@ -113,6 +114,12 @@ public:
         const Request* request = buckets_[preload::spread(handle, bits)].first;
         while (request != nullptr && request->handle != handle) request = request->next;
         return request;
+    }
+
+    // False if the table does not have it. Safe beside other threads.
+    [[gnu::always_inline]] bool may_have(std::uintptr_t handle) {
+        return std::atomic_ref(buckets_[preload::spread(handle, bits)].first)
+                   .load(std::memory_order_relaxed) != nullptr;
     }
 
     void put_back(Request& request) {

@@ -1,5 +1,7 @@
 #include "output/convert/admission.hpp"
 
+#include "output/stretches.hpp"
+
 namespace trace_run::output {
 namespace {
 
@@ -7,15 +9,24 @@ namespace event = journal::event;
 
 class Admission {
 public:
-    explicit Admission(Context& context)
-        : context_(context), dictionary_(context.dictionary), trims_(context.foresight.trims) {}
+    Admission(Context& context, journal::Event& detail)
+        : context_(context),
+          detail_(detail),
+          dictionary_(context.dictionary),
+          trims_(context.foresight.trims) {}
 
     bool operator()(event::Send& send) { return message(send, true); }
     bool operator()(event::Receive& receive) { return message(receive, false); }
     bool operator()(event::SendStart& send) { return start(send.request, message(send, true)); }
     bool operator()(event::SendDone& done) { return end(done.request); }
     bool operator()(event::ReceiveStart& posted) { return start(posted.request, true); }
-    bool operator()(event::ReceiveDone& done) { return end(done.request) && message(done, false); }
+    bool operator()(event::ReceiveDone& done) {
+        if (!end(done.request)) return false;
+        // Its request has begun in the trace, and must end there.
+        if (!message(done, false)) detail_ = event::Cancelled{done.request};
+        return true;
+    }
+    bool operator()(event::Skipped& /*skipped*/) const { return false; }
     bool operator()(event::Cancelled& cancelled) { return end(cancelled.request); }
 
     bool operator()(event::Collective& collective) {
@@ -30,7 +41,7 @@ public:
 
     bool operator()(event::WindowCollective& collective) {
         return window(collective.window) &&
-               !is_early(trims_.first_window_collective, collective.window, collective.ordinal);
+               is_kept(trims_.kept_window_collectives, collective.window, collective.ordinal);
     }
     bool operator()(event::RmaTransfer& transfer) {
         return window(transfer.window) && (transfer.request == 0 || start(transfer.request, true));
@@ -73,9 +84,9 @@ private:
         id = numbering[id];
         return id != none;
     }
-    static bool is_early(const std::vector<std::uint64_t>& firsts, std::uint32_t index,
-                         std::uint64_t ordinal) {
-        return index < firsts.size() && ordinal < firsts[index];
+    static bool is_kept(const std::vector<Stretches>& kept, std::uint32_t index,
+                        std::uint64_t ordinal) {
+        return index >= kept.size() || contains(kept[index], ordinal);
     }
 
     bool comm(std::uint32_t& id) const {
@@ -92,16 +103,14 @@ private:
 
     bool in_window(auto& collective) const {
         return comm(collective.comm) &&
-               !is_early(trims_.first_collective, collective.comm, collective.ordinal);
+               is_kept(trims_.kept_collectives, collective.comm, collective.ordinal);
     }
 
     bool message(auto& record, bool is_send) {
         if (!comm(record.comm)) return false;
         if (trims_.messages.empty()) return true;
         const auto trim = trims_.messages.find({record.comm, record.peer, record.tag, is_send});
-        if (trim == trims_.messages.end()) return true;
-        if (--trim->second == 0) trims_.messages.erase(trim);
-        return false;
+        return trim == trims_.messages.end() || contains(trim->second.kept, trim->second.seen++);
     }
 
     bool start(std::uint64_t request, bool is_wanted) {
@@ -118,6 +127,7 @@ private:
     }
 
     Context& context_;
+    journal::Event& detail_;
     Dictionary& dictionary_;
     Trims& trims_;
 };
@@ -129,7 +139,7 @@ bool admit(Context& context, journal::Event& detail) {
         detail =
             event::IoTransfer{whole->handle, whole->mode, false, whole->bytes, whole->bytes + 1};
     }
-    return std::visit(Admission(context), detail);
+    return std::visit(Admission(context, detail), detail);
 }
 
 }  // namespace trace_run::output

@@ -9,11 +9,17 @@
 
 namespace trace_run::output {
 
-// The communication to leave out, because its other half came before the window of --delay.
+// The communication to leave out, because a partner's half of it is not in the trace.
 struct Trims {
-    std::unordered_map<Channel, std::uint64_t, Channel::Hash> messages;  // how many of the first
-    std::vector<std::uint64_t> first_collective;                         // of each communicator
-    std::vector<std::uint64_t> first_window_collective;
+    struct Messages {
+        Stretches kept;          // counted among those that the journal has
+        std::uint64_t seen = 0;  // so far
+    };
+
+    std::unordered_map<Channel, Messages, Channel::Hash> messages;  // all of the others are kept
+    std::vector<Stretches> kept_collectives;                        // of each communicator
+    std::vector<Stretches> kept_window_collectives;
+    bool cuts_short = false;  // for the sake of a partner that never paused
 };
 
 // What must be known before the first event, and is learnt from a survey of the journal.
@@ -24,6 +30,7 @@ struct Foresight {
     Window window;
     bool is_damaged = false;
     bool links_threads = true;  // false if the creation of a thread may be missing
+    Census census;
     Trims trims;
 };
 

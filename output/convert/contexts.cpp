@@ -9,7 +9,15 @@ bool Contexts::hides_frames(std::uint32_t node) const {
     if (tree_[node].function == none) return false;
     const Function& function = functions_[tree_[node].function];
     return !function.is_program && function.api != journal::Api::openmp &&
-           function.api != journal::Api::nvtx;
+           function.api != journal::Api::nvtx && !journal::is_region(function.role);
+}
+
+bool Contexts::is_frame_of(std::uint32_t node, std::uint32_t region) const {
+    const PathNode& frame = tree_[node];
+    if (frame.function != none || tree_[region].function == none) return false;
+    const Origin& origin = functions_[tree_[region].function].origin.value;
+    return origin.module != none && frame.module == origin.module &&
+           frame.address - frame.function_offset == origin.address;
 }
 
 std::uint32_t Contexts::child(const CallingContext& context) {
@@ -24,8 +32,15 @@ std::uint32_t Contexts::child(const CallingContext& context) {
 // The nodes of `path` that were not on the stack when `host` was entered.
 std::vector<std::uint32_t> Contexts::part_within(std::uint32_t host, std::uint32_t path) const {
     std::vector<std::uint32_t> inner = tree_.path_to(path);
+    if (host != none && hides_frames(contexts_[host].node)) return {};
+    // A region without a stack is a function's frame, or was inlined into the one around it.
+    for (; host != none && contexts_[host].whole == none; host = contexts_[host].parent) {
+        const auto own = std::find_if(inner.rbegin(), inner.rend(), [&](std::uint32_t node) {
+            return is_frame_of(node, contexts_[host].node);
+        });
+        if (own != inner.rend()) return {own.base(), inner.end()};
+    }
     if (host == none) return inner;
-    if (hides_frames(contexts_[host].node)) return {};
     const std::vector<std::uint32_t> outer = tree_.path_to(contexts_[host].node);
     const auto [first, other] = std::mismatch(
         inner.begin(), inner.end(), outer.begin(), outer.end(),

@@ -39,6 +39,7 @@ private:
     [[nodiscard]] std::vector<std::uint32_t> part_within(std::uint32_t host,
                                                          std::uint32_t path) const;
     [[nodiscard]] bool hides_frames(std::uint32_t node) const;
+    [[nodiscard]] bool is_frame_of(std::uint32_t node, std::uint32_t region) const;
     [[nodiscard]] std::uint32_t depth_of(std::uint32_t context) const {
         return context != none ? depths_[context] : 0;
     }

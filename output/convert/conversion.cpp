@@ -131,6 +131,14 @@ bool Conversion::finish(bool is_running) {
         thread.end = std::max(thread.end, thread.start);
         process.end = std::max(process.end, thread.end);
     }
+    if (first_thread_ < threads.size()) dictionary_.tally_pauses(threads[first_thread_]);
+    if (context_.foresight.census.is_taken)
+        part_.summary.contents.mpi.census.value = context_.foresight.census;
+    if (context_.foresight.trims.cuts_short) {
+        part_.summary.outline.notes.emplace_back(
+            "after its first pause, messages and collectives with ranks that never paused are "
+            "shown as plain calls, since they could not be paired; pause on all ranks");
+    }
     process.losses.unreadable_bytes = reader_.unreadable_bytes();
     process.losses.no_end = !has_ended_;
     Fate& fate = process.fate;

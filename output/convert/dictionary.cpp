@@ -1,6 +1,9 @@
 #include "output/convert/dictionary.hpp"
 
+#include <fmt/core.h>
+
 #include "journal/codec.hpp"
+#include "journal/text.hpp"
 #include "output/convert/timers.hpp"
 
 namespace trace_run::output {
@@ -53,6 +56,15 @@ std::uint32_t Dictionary::function(std::uint32_t id) {
 Site Dictionary::site(std::uint32_t function, std::uint32_t module, std::uint64_t address) {
     Site site{this->function(function), modules_[module], address};
     if (site.module != none) site.address -= module_biases_[module];
+    if (part_.functions[site.function].role == journal::Role::compiled_function) {
+        const std::uint64_t start = site.address - 1;
+        const std::string file = site.module != none ? part_.modules[site.module].path : "";
+        site.function = part_.functions({fmt::format("{}+{:#x}", journal::base_name(file), start),
+                                         journal::Api::functions,
+                                         journal::Role::compiled_function,
+                                         false,
+                                         {{.module = site.module, .address = start}}});
+    }
     return site;
 }
 
@@ -73,7 +85,7 @@ void Dictionary::add(const definition::Identity& identity) {
     if (process_ == 0) outline_.clock.wall_minus_monotonic_ns = identity.wall_minus_monotonic_ns;
     outline_.mode = identity.mode;
     outline_.apis = identity.apis & journal::known_apis;
-    outline_.windowed = identity.windowed;
+    outline_.windowed |= identity.windowed;
     process().losses.filtered_communication = identity.filters_communication;
     process().pid = identity.pid;
     process().parent_pid = identity.parent_pid;
@@ -97,6 +109,39 @@ void Dictionary::add(const definition::Function& function) {
         function.api == journal::Api::cuda || function.api == journal::Api::nvtx;
     functions_.set(function.id,
                    part_.functions({std::string(function.name), function.api, function.role}));
+}
+
+void Dictionary::add(const definition::NamedFunction& function) {
+    functions_.set(function.id, part_.functions({std::string(function.name),
+                                                 function.api,
+                                                 function.role,
+                                                 false,
+                                                 {{std::string(function.file), function.line}}}));
+}
+
+void Dictionary::add(const definition::Paused& paused) {
+    if (paused.is_paused) {
+        paused_since_ = std::min(paused_since_, paused.time);
+        outline_.windowed = true;
+        add(
+            definition::Note{"tracing was paused; neither the trace nor the totals have the calls "
+                             "of that time"});
+    } else if (paused_since_ != never) {
+        const Ticks length = paused.time - std::min(paused.time, paused_since_);
+        paused_since_ = never;
+        pauses_.timed_calls = ++pauses_.calls;
+        pauses_.ticks += length;
+        pauses_.min_ticks = std::min(pauses_.min_ticks, length);
+        pauses_.max_ticks = std::max(pauses_.max_ticks, length);
+    }
+}
+
+void Dictionary::tally_pauses(Thread& first) {
+    add(definition::Paused{process().end, false});
+    if (pauses_.calls == 0) return;
+    pauses_.site =
+        part_.sites({part_.functions({"(paused)", journal::Api::regions, journal::Role::pause})});
+    first.totals.push_back(pauses_);
 }
 
 void Dictionary::add(const definition::Module& module) {

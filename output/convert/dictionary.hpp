@@ -43,6 +43,9 @@ public:
     // Whether the handle stands for many openings, and so has no beginning or end.
     static bool is_pooled(std::uint32_t handle) { return handle >= most_own_handles; }
 
+    // Puts the time of the pauses among the totals of the process's first thread.
+    void tally_pauses(Thread& first);
+
     Numbering groups;
     Numbering comms;  // of those that get records
     Numbering windows;
@@ -72,6 +75,8 @@ private:
     void add(const journal::definition::Handle& handle);
     void add(const journal::definition::Unfreed& unfreed);
     void add(const journal::definition::Sampler& sampler);
+    void add(const journal::definition::NamedFunction& function);
+    void add(const journal::definition::Paused& paused);
     // output/gpu/translation.cpp
     void add(const journal::definition::GpuDevice& given);
     void add(const journal::definition::GpuContext& context);
@@ -88,6 +93,8 @@ private:
     std::unordered_map<std::uint32_t, ThreadEntry> threads_;
     std::map<std::tuple<std::uint32_t, journal::IoLayer, bool>, std::uint32_t> pooled_handles_;
     bool has_recorded_ = false;
+    Ticks paused_since_ = never;
+    Totals pauses_{.nested = true};
 };
 
 }  // namespace trace_run::output

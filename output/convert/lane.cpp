@@ -37,7 +37,23 @@ void Lane::enter(Ticks time, const Callee& callee) {
     stack_.push_back(callee);
 }
 
+void Lane::switch_recording(Ticks time, bool is_on) {
+    off_at_depth_ = is_on ? none : depth();
+    // The lane's attributes are for the Leave that may follow.
+    catch_up(time);
+    check(OTF2_EvtWriter_MeasurementOnOff(writer_, nullptr, advance_to(time),
+                                          is_on ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF));
+}
+
 void Lane::leave(Ticks time) {
+    if (off_at_depth_ != depth()) [[likely]]
+        return write_leave(time);
+    switch_recording(time, true);
+    write_leave(time);
+    switch_recording(time, false);
+}
+
+void Lane::write_leave(Ticks time) {
     if (contexts_) {
         catch_up(time);
         write<OTF2_EvtWriter_CallingContextLeave>(time, contexts_->leave());

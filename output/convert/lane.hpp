@@ -50,6 +50,10 @@ public:
     void leave(Ticks time);
     [[nodiscard]] std::size_t depth() const { return stack_.size(); }
 
+    // Scalasca makes a region of a pause, so one is interrupted where a region ends within it.
+    void switch_recording(Ticks time, bool is_on);
+    [[nodiscard]] bool is_switched_off() const { return off_at_depth_ != none; }
+
     // The journal tells of a flush before the call that came before it, so it waits for its time.
     void expect_flush(Ticks start, Ticks stop);
 
@@ -82,6 +86,7 @@ private:
         }
     }
     void write_due(Ticks time);
+    void write_leave(Ticks time);
     void write_flush();
     void write_sample(const Sample& sample);
     void thin_samples();
@@ -92,6 +97,7 @@ private:
     std::uint32_t index_;
     LaneSummary summary_;
     std::vector<Callee> stack_;
+    std::size_t off_at_depth_ = none;
     Ticks flush_start_ = never;
     Ticks flush_stop_ = 0;
     std::optional<Contexts> contexts_;

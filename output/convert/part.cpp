@@ -115,10 +115,11 @@ Summary Part::finish() {
     contents.sites = sites.list();
     contents.files = files.list();
     summary.outline.longest_table = std::max(
-        {contents.command.size(), contents.sites.size(), contents.functions.size(),
-         contents.handles.size(), std::min(contents.files.size(), most_mapped_files),
-         contents.mpi.comms.size(), contents.mpi.groups.size(), contents.mpi.windows.size(),
-         lanes_.size(), std::size_t{route_string(next_index(contents.gpu.routes), false)}});
+        {contents.command.size(), contents.sites.size(),
+         std::size_t{counter_metric(next_index(contents.functions))}, contents.handles.size(),
+         std::min(contents.files.size(), most_mapped_files), contents.mpi.comms.size(),
+         contents.mpi.groups.size(), contents.mpi.windows.size(), lanes_.size(),
+         std::size_t{route_string(next_index(contents.gpu.routes), false)}});
     finish_paths();
     if (archive_) write_own_definitions(*archive_, summary);
     if (!folder_.empty()) {

@@ -1,5 +1,7 @@
 #include "output/convert/sequencer.hpp"
 
+#include <algorithm>
+
 namespace trace_run::output {
 namespace {
 
@@ -35,6 +37,7 @@ void Sequencer::enter(Ticks time, const Callee& callee) {
 
 void Sequencer::leave(Ticks time, bool returned, Details details) {
     if (open_.empty()) return;
+    leave_regions_within(time, open_.size());
     const OpenCall call = open_.back();
     open_.pop_back();
     const Slice slice{details_.size(), returned ? details.size() : 0};
@@ -45,7 +48,44 @@ void Sequencer::leave(Ticks time, bool returned, Details details) {
     held_.push_back({time, Leave{slice, returned, is_late}});
     if (open_.empty() || open_.back().step == released || held_.size() >= most_held_steps)
         release();
+    leave_ended_regions(time);
 }
+
+void Sequencer::enter_region(Ticks time, const Callee& callee) {
+    regions_.push_back({open_.size()});
+    held_.empty() ? translator_.enter_region(time, callee) : take({time, RegionEnter{callee}});
+}
+
+void Sequencer::leave_region(Ticks time) {
+    const auto region = std::find_if(regions_.rbegin(), regions_.rend(),
+                                     [](const OpenRegion& open) { return !open.has_ended; });
+    if (region == regions_.rend()) return;
+    region->has_ended = true;
+    leave_ended_regions(time);
+}
+
+void Sequencer::leave_ended_regions(Ticks time) {
+    for (; !regions_.empty() && regions_.back().has_ended; regions_.pop_back()) {
+        if (regions_.back().is_left) continue;
+        if (regions_.back().calls_around < open_.size()) return;
+        held_.empty() ? translator_.leave(time, {}) : take({time, RegionLeave{true}});
+    }
+}
+
+void Sequencer::leave_regions_within(Ticks time, std::size_t calls) {
+    for (auto region = regions_.rbegin(); region != regions_.rend(); ++region) {
+        if (region->is_left) continue;
+        if (region->calls_around < calls) return;
+        region->is_left = true;
+        take({time, RegionLeave{false}});
+    }
+}
+
+void Sequencer::counter(Ticks time, std::uint32_t function, double value) {
+    take({time, Counted{function, value}});
+}
+
+void Sequencer::switched(Ticks time, bool is_on) { take({time, Switched{is_on}}); }
 
 void Sequencer::polls(Ticks start, Ticks end, const Callee& callee,
                       const journal::event::Polls& run) {
@@ -70,8 +110,14 @@ void Sequencer::abandon_calls(Ticks time) {
     while (!open_.empty()) leave(time, false, {});
 }
 
-void Sequencer::end(Ticks time) {
+void Sequencer::abandon_all(Ticks time) {
     abandon_calls(time);
+    leave_regions_within(time, 0);
+    regions_.clear();
+}
+
+void Sequencer::end(Ticks time) {
+    abandon_all(time);
     translator_.end(time);
 }
 
@@ -109,6 +155,14 @@ void Sequencer::write(const Step& step) {
             [&](const Created& created) { translator_.thread_created(time, created.stream); },
             [&](const Flush& flush) { translator_.flush(time, flush.stop); },
             [&](const Sampled& sampled) { translator_.sample(sampled.sample, sampled.is_early); },
+            [&](const RegionEnter& enter) { translator_.enter_region(time, enter.callee); },
+            [&](const RegionLeave& leave) {
+                leave.is_ended ? translator_.leave(time, {}) : translator_.leave_unfinished(time);
+            },
+            [&](const Counted& counted) {
+                translator_.counter(time, counted.function, counted.value);
+            },
+            [&](const Switched& switched) { translator_.switched(time, switched.is_on); },
         },
         step.what);
 }

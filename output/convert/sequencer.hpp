@@ -18,11 +18,18 @@ public:
     void thread_created(Ticks time, std::uint32_t stream);
     void flush(Ticks start, Ticks stop);
     void sample(const Sample& sample, bool is_early);
+    // A region that crosses a call is made to end with it, or right after it.
+    void enter_region(Ticks time, const Callee& callee);
+    void leave_region(Ticks time);
+    void counter(Ticks time, std::uint32_t function, double value);
+    void switched(Ticks time, bool is_on);
     // An open call from this site has a better path now than when it was entered.
     void amend_path(const Callee& callee);
 
     // The calls that are open will never be left by the stream.
     void abandon_calls(Ticks time);
+    // Nor will the regions.
+    void abandon_all(Ticks time);
     void end(Ticks time);
 
     [[nodiscard]] std::size_t depth() const { return open_.size(); }
@@ -57,22 +64,45 @@ private:
         Sample sample;
         bool is_early;
     };
+    struct RegionEnter {
+        Callee callee;
+    };
+    struct RegionLeave {
+        bool is_ended;
+    };
+    struct Counted {
+        std::uint32_t function;
+        double value;
+    };
+    struct Switched {
+        bool is_on;
+    };
     struct Step {
         Ticks time;
-        std::variant<Enter, Leave, Polls, Created, Flush, Sampled> what;
+        std::variant<Enter, Leave, Polls, Created, Flush, Sampled, RegionEnter, RegionLeave,
+                     Counted, Switched>
+            what;
     };
     struct OpenCall {
         std::size_t step;  // where its Enter is held, or `released`
         bool holds_mpi_calls = false;
     };
+    struct OpenRegion {
+        std::size_t calls_around;
+        bool is_left = false;    // on the timeline
+        bool has_ended = false;  // in the program
+    };
     static constexpr std::size_t released = ~std::size_t{0};
 
     void take(const Step& step);
+    void leave_regions_within(Ticks time, std::size_t calls);
+    void leave_ended_regions(Ticks time);
     void release();
     void write(const Step& step);
 
     Translator translator_;
     std::vector<OpenCall> open_;
+    std::vector<OpenRegion> regions_;
     std::vector<Step> held_;
     std::vector<journal::Event> details_;
 };

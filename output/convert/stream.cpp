@@ -1,5 +1,7 @@
 #include "output/convert/stream.hpp"
 
+#include <bit>
+
 #include "journal/paths.hpp"
 #include "output/convert/admission.hpp"
 
@@ -101,6 +103,32 @@ void Stream::read(const event::Sample& sample) {
         sample.early);
 }
 
+void Stream::read(const event::RegionEnter& enter) {
+    time_ += enter.gap;
+    const Callee& callee = callee_at(enter.site);
+    regions_.push_back({callee.site, time_});
+    out().enter_region(time_, callee);
+}
+
+void Stream::read(const event::RegionLeave& leave) {
+    time_ += leave.gap;
+    if (regions_.empty()) return;
+    regions_.pop_back();
+    out().leave_region(time_);
+}
+
+void Stream::read(const event::CounterValue& counter) {
+    time_ += counter.gap;
+    const std::uint32_t function = callee_at(counter.site).function;
+    if (context_.part.functions[function].role == Role::counter)
+        out().counter(time_, function, std::bit_cast<double>(counter.bits));
+}
+
+void Stream::read(const event::Switched& switched) {
+    time_ += switched.gap;
+    out().switched(time_, switched.is_on);
+}
+
 void Stream::set_path(std::uint32_t site, std::uint32_t node) {
     const std::uint32_t path = paths_.at(node);
     if (site >= sites_.size() || path == none) return;
@@ -128,7 +156,28 @@ bool Stream::read_events(journal::Decoder& chunk, std::size_t count) {
 
 void Stream::mind_gap() {
     details_.clear();
-    if (sequencer_) sequencer_->abandon_calls(time_);
+    regions_.clear();
+    if (sequencer_) sequencer_->abandon_all(time_);
+}
+
+Totals& Stream::row_for(std::uint32_t site, std::uint32_t file, bool nested) {
+    std::vector<Totals>& rows = thread().totals;
+    const auto [row, is_new] = rows_.try_emplace({site, file, nested}, rows.size());
+    if (is_new) rows.push_back({site, file, nested});
+    return rows[row->second];
+}
+
+// The process counts a region when it ends.
+void Stream::tally_open_regions(Ticks end) {
+    for (const auto& [site, start] : std::exchange(regions_, {})) {
+        Totals& totals = row_for(site, none, false);
+        ++totals.calls;
+        ++totals.timed_calls;
+        ++totals.events;
+        totals.ticks += end - start;
+        totals.min_ticks = std::min(totals.min_ticks, end - start);
+        totals.max_ticks = std::max(totals.max_ticks, end - start);
+    }
 }
 
 void Stream::tally(const journal::SiteTotals& site) {
@@ -139,10 +188,8 @@ void Stream::tally(const journal::SiteTotals& site) {
     const std::uint32_t file =
         is_on_file(role) ? context_.dictionary.files[site.object & object::number_mask] : none;
     const bool nested = (site.object & (object::under_mpi_io | object::inner)) != 0;
-    std::vector<Totals>& rows = thread().totals;
-    const auto [row, is_new] = rows_.try_emplace({callee.site, file, nested}, rows.size());
-    if (is_new) rows.push_back({callee.site, file, nested});
-    Totals& totals = rows[row->second];
+    if (nested && callee.api == journal::Api::mpi) return;  // in a pause
+    Totals& totals = row_for(callee.site, file, nested);
     totals.bytes_out += site.bytes_out;
     totals.bytes_in += site.bytes_in;
     totals.calls += site.calls;
@@ -228,6 +275,8 @@ void Stream::end(const journal::ThreadState& state, Ticks process_end) {
                           thread().start, state.polls.count != 0 ? state.polls.end : 0});
     for (const journal::OpenCall& call : open_calls(state)) end = std::max(end, call.start);
     thread().end = end;
+    // Once events have stopped, the stream no longer hears of regions that end.
+    if (context_.dictionary.process().losses.stop == journal::Stop::none) tally_open_regions(end);
     for (const journal::OpenCall& call : open_calls(state)) {
         callee_at(call.site);
         const Ticks ticks = end - call.start;

@@ -30,12 +30,19 @@ private:
         std::uint32_t object = 0;
     };
 
+    struct OpenRegion {
+        std::uint32_t site;  // the part's
+        Ticks start;
+    };
+
     Thread& thread() { return context_.part.summary.contents.threads[thread_]; }
     Sequencer& out();
     void describe(const journal::event::Site& site);
     const Callee& callee_at(std::uint32_t index);
     void set_path(std::uint32_t site, std::uint32_t node);
+    Totals& row_for(std::uint32_t site, std::uint32_t file, bool nested);
     void tally(const journal::SiteTotals& site);
+    void tally_open_regions(Ticks end);
     void note_last_call(const journal::ThreadState& state);
     void end_events(const journal::ThreadState& state, Ticks end);
 
@@ -50,6 +57,10 @@ private:
     void read(const journal::event::Heap& heap);
     void read(const journal::event::Sample& sample);
     void read(const journal::event::CallPath& path);
+    void read(const journal::event::RegionEnter& enter);
+    void read(const journal::event::RegionLeave& leave);
+    void read(const journal::event::CounterValue& counter);
+    void read(const journal::event::Switched& switched);
     void read(const journal::event::PathNode& node) { paths_.describe(node); }
     void read(const GpuRecord auto& record) { context_.gpu.work.read(record); }
     void read(const RangeRecord auto& record) {
@@ -66,6 +77,7 @@ private:
     Ticks last_sample_ = 0;
     ThreadPaths paths_;
     std::vector<KnownSite> sites_;
+    std::vector<OpenRegion> regions_;
     std::vector<journal::Event> details_;
     std::map<std::tuple<std::uint32_t, std::uint32_t, bool>, std::size_t> rows_;  // of its totals
     std::optional<Sequencer> sequencer_;

@@ -55,6 +55,9 @@ void ThreadPaths::settle_table() {
         if (!is_node && (entry.object & journal::object::inner) != 0) continue;
         const std::uint32_t node = is_node ? own_node : path_for(entry);
         if (node == none) continue;
+        // A region has a path only for its place on the timeline.
+        const std::uint32_t function = part_.paths[node].function;
+        if (function != none && journal::is_region(part_.functions[function].role)) continue;
         const bool is_estimate = !is_node && entry.timed_calls < entry.calls;
         totals_.try_emplace(node, PathTotals{node})
             .first->second.add({node, is_node ? entry.*journal::path::samples : 0, cpu_ns,

@@ -77,6 +77,7 @@ void Translator::end(Ticks time) {
 void end_program(Context& context, Ticks time) {
     Lane* lane = context.main_lane;
     if (lane == nullptr) return;
+    if (lane->is_switched_off()) lane->switch_recording(time, true);
     if (context.part.is_shared()) return lane->leave(time);
     const Fate& fate = context.dictionary.process().fate;
     const bool has_status = fate.kind == Fate::Kind::exit || fate.kind == Fate::Kind::abort;
@@ -131,6 +132,19 @@ void Translator::leave_late(Ticks time, Details details) {
 void Translator::leave_unfinished(Ticks time) {
     lane_.add(Attribute::unfinished, 1);
     leave(time, {});
+}
+
+void Translator::enter_region(Ticks time, Callee callee) {
+    // A function's site is only the function itself.
+    if (callee.api != journal::Api::regions) callee.site = none;
+    lane_.enter(starts_.emplace_back(clipped(time)), callee);
+}
+
+void Translator::counter(Ticks time, std::uint32_t function, double value) {
+    const OTF2_Type type = OTF2_TYPE_DOUBLE;
+    const OTF2_MetricValue number{.floating_point = value};
+    lane_.write<OTF2_EvtWriter_Metric>(clipped(time), counter_metric(function), std::uint8_t{1},
+                                       &type, &number);
 }
 
 void Translator::polls(Ticks start, Ticks end, const Callee& callee, const event::Polls& run) {

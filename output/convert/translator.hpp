@@ -21,6 +21,11 @@ public:
     void leave_late(Ticks time, Details details);
     void leave_unfinished(Ticks time);
 
+    // It is left like a call.
+    void enter_region(Ticks time, Callee callee);
+    void counter(Ticks time, std::uint32_t function, double value);
+    void switched(Ticks time, bool is_on) { lane_.switch_recording(clipped(time), is_on); }
+
     void polls(Ticks start, Ticks end, const Callee& callee, const journal::event::Polls& run);
     void thread_created(Ticks time, std::uint32_t stream);
     void flush(Ticks start, Ticks stop) { lane_.expect_flush(start, stop); }

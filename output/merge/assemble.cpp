@@ -119,6 +119,7 @@ void assemble(const Run& run, support::Database& profile, const fs::path& trace_
         }
         Contents contents = run.sources[source].contents();
         gpus.name_copies(run.sources[source].outline, contents);
+        name_compiled_functions(symbolizer, contents);
         const Communicators::View view =
             communicators.add(contents.mpi, run.roster.job_at(seat), seat);
         const std::vector<std::uint32_t> named = paths.add(contents);

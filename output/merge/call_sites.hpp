@@ -21,7 +21,8 @@ inline const std::vector<unwind::Frame>& frames_at(unwind::Symbolizer& symbolize
 }
 
 inline bool is_in_system_header(const unwind::Frame& frame) {
-    return frame.file.starts_with("/usr/include/") ||
+    return frame.file.starts_with("/usr/include/") || frame.file.ends_with("/trace_run.h") ||
+           frame.file.ends_with("trace_run.f90") ||
            frame.file.find("/include/c++/") != std::string::npos;
 }
 
@@ -31,6 +32,19 @@ inline const unwind::Frame& caller_at(unwind::Symbolizer& symbolizer, const Modu
                                       std::uint64_t return_address) {
     const std::vector<unwind::Frame>& frames = frames_at(symbolizer, module, return_address);
     return *std::find_if_not(frames.begin(), frames.end() - 1, is_in_system_header);
+}
+
+// The process knows a function of -finstrument-functions only by its address.
+inline void name_compiled_functions(unwind::Symbolizer& symbolizer, Contents& contents) {
+    for (Function& function : contents.functions) {
+        Origin& origin = function.origin.value;
+        if (origin.module == none) continue;
+        const Module& module = contents.modules.at(origin.module);
+        const unwind::Frame& own = frames_at(symbolizer, module, origin.address + 1).back();
+        function.name = own.function;
+        origin = {own.declaration_file.empty() ? module.path : own.declaration_file,
+                  own.declaration_line, own.mangled};
+    }
 }
 
 }  // namespace trace_run::output

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "journal/layout.hpp"
+#include "output/convert/census.hpp"
 #include "output/convert/conversion.hpp"
 #include "output/convert/draft.hpp"
 #include "output/merge/trims.hpp"
@@ -37,7 +38,11 @@ Task prepare(const JournalFiles& files) {
     task.foresight.is_damaged |= task.is_running;
     const bool has_stopped = known.outline.processes.front().losses.stop != journal::Stop::none;
     if (task.is_running || has_stopped) task.foresight.links_threads = false;
-    const bool needs_trims = known.outline.windowed;
+    const bool needs_trims = known.outline.windowed && known.outline.rank.size != 0;
+    if (needs_trims) {
+        task.foresight.census = take_census(files, known.contents.mpi);
+        known.contents.mpi.census.value = task.foresight.census;
+    }
     task.source = {std::move(known.outline),
                    {},
                    Contents{.mpi = needs_trims ? std::move(known.contents.mpi) : MpiObjects{}}};

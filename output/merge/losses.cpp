@@ -162,8 +162,9 @@ std::vector<std::string> describe_losses(const Run& run) {
     const auto is_windowed = [](const Source& source) { return source.outline.windowed; };
     if (run.events() == 0 && std::any_of(run.sources.begin(), run.sources.end(), is_windowed)) {
         notes.emplace_back(
-            "there are no events, because no call was made in the time that --delay and --duration "
-            "name");
+            "there are no events, because no call was made in the time that --delay, --duration "
+            "and "
+            "the pauses leave");
     }
     return notes;
 }

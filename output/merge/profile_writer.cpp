@@ -24,7 +24,7 @@ std::string_view name_in(const std::array<std::string_view, Count>& names, Enum 
                                                    : "unknown";
 }
 
-constexpr std::array<std::string_view, 31> role_names{"function",
+constexpr std::array<std::string_view, 38> role_names{"function",
                                                       "point_to_point",
                                                       "barrier",
                                                       "one_to_all",
@@ -54,8 +54,15 @@ constexpr std::array<std::string_view, 31> role_names{"function",
                                                       "memset",
                                                       "push_pop",
                                                       "start_end",
-                                                      "mark"};
-static_assert(role_names.size() == static_cast<std::size_t>(Role::frame));
+                                                      "mark",
+                                                      "frame",
+                                                      "path_call",
+                                                      "region",
+                                                      "compiled_function",
+                                                      "script_function",
+                                                      "counter",
+                                                      "pause"};
+static_assert(role_names.size() == static_cast<std::size_t>(Role::pause) + 1);
 constexpr std::array<std::string_view, 5> ending_names{"unknown", "exit", "signal", "abort",
                                                        "running"};
 constexpr std::array<std::string_view, 6> thread_kinds{"main",    "created",  "orphan",

@@ -1,4 +1,5 @@
-// Finds the halves of messages and collectives whose other halves came before a window opened.
+// Finds the halves of messages and collectives whose other halves a window or a pause has left out.
+// Readers pair them by their order, so one half too many would upset all that follow.
 #pragma once
 
 #include "output/convert/context.hpp"

@@ -25,6 +25,27 @@ std::string name_of(const LaneSummary& lane, std::uint32_t index, const Contents
     return thread.name.empty() ? name : fmt::format("{} ({})", name, thread.name);
 }
 
+bool is_entered(const Function& function) {
+    using journal::Role;
+    // The journal has one function that stands for all the compiled ones.
+    const bool is_stand_in =
+        function.role == Role::compiled_function && function.name.starts_with("(compiled");
+    return !journal::path::is_node(function.role) && function.role != Role::counter &&
+           function.role != Role::pause && !is_stand_in;
+}
+
+// Empty if the part has no counter.
+std::vector<std::uint32_t> map_metrics(Definitions& definitions, const Contents& contents) {
+    std::vector<std::uint32_t> metrics;
+    for (std::uint32_t index = 0; index < contents.functions.size(); ++index) {
+        if (contents.functions[index].role != journal::Role::counter) continue;
+        if (metrics.empty()) metrics = {heap_metric, gpu_memory_metric};
+        metrics.resize(counter_metric(index));
+        metrics.push_back(definitions.counter(contents.functions[index].name));
+    }
+    return metrics;
+}
+
 template <class Items>
 std::vector<std::uint32_t> map_each(const Items& items, const auto& reference_of) {
     std::vector<std::uint32_t> references;
@@ -76,7 +97,7 @@ std::vector<Catalog::Table> Catalog::tables_of(const Member& member, std::uint32
             locate_(is_in_module ? contents.modules.at(site.module) : Module{}, site.address));
     };
     const auto region_of = [&](const Function& function) {
-        return journal::path::is_node(function.role) ? 0 : definitions_.region(function);
+        return is_entered(function) ? definitions_.region(function) : 0;
     };
     const std::vector<std::uint32_t> comms = map_comms(member, group);
     const std::vector<std::uint32_t> files = map_each(
@@ -90,6 +111,7 @@ std::vector<Catalog::Table> Catalog::tables_of(const Member& member, std::uint32
         {OTF2_MAPPING_INTERRUPT_GENERATOR,
          map_each(contents.timers, [&](const Timer& timer) { return definitions_.timer(timer); })},
         {OTF2_MAPPING_SOURCE_CODE_LOCATION, map_each(contents.sites, place_of)},
+        {OTF2_MAPPING_METRIC, map_metrics(definitions_, contents)},
         {OTF2_MAPPING_COMM, comms},
         {OTF2_MAPPING_GROUP, map_groups(member)},
         {OTF2_MAPPING_RMA_WIN, map_windows(member)},

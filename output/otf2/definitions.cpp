@@ -38,9 +38,12 @@ OTF2_RegionRole role_of(const Function& function) {
         case Role::unmap: return OTF2_REGION_ROLE_DEALLOCATE;
         case Role::thread_create: return OTF2_REGION_ROLE_THREAD_CREATE;
         case Role::thread_wait: return OTF2_REGION_ROLE_THREAD_WAIT;
+        case Role::compiled_function:
+        case Role::script_function:
         case Role::kernel: return OTF2_REGION_ROLE_FUNCTION;
         case Role::gpu_copy:
         case Role::gpu_memset: return OTF2_REGION_ROLE_DATA_TRANSFER;
+        case Role::region:
         case Role::range:
         case Role::process_range: return OTF2_REGION_ROLE_CODE;
         case Role::mark: return OTF2_REGION_ROLE_ARTIFICIAL;
@@ -71,6 +74,9 @@ std::pair<OTF2_Paradigm, std::string_view> family_of(const Function& function) {
         case Api::io: return {OTF2_PARADIGM_NONE, is_stdio ? "ISOC" : "POSIX_IO"};
         case Api::cuda: return cuda_family_of(function);
         case Api::nvtx: return {OTF2_PARADIGM_USER, "NVTX"};
+        case Api::regions: return {OTF2_PARADIGM_USER, "USER"};
+        case Api::functions:
+        case Api::python_calls: return {OTF2_PARADIGM_COMPILER, ""};
         default: return {OTF2_PARADIGM_NONE, "OSRT"};
     }
 }
@@ -140,8 +146,11 @@ OTF2_RegionRef Definitions::region(const Function& function) {
     if (function.is_program) return program_region({function.name});
     const auto [paradigm, file] = family_of(function);
     need_paradigm(paradigm);
-    return region({string(shown_name(function)), string(function.name), role_of(function), paradigm,
-                   string(file)});
+    const Origin& origin = function.origin.value;
+    return region({string(shown_name(function)),
+                   string(origin.mangled.empty() ? function.name : origin.mangled),
+                   role_of(function), paradigm, string(origin.file.empty() ? file : origin.file),
+                   origin.line});
 }
 
 OTF2_RegionRef Definitions::region(const Routine& routine) {
@@ -234,6 +243,19 @@ void Definitions::need_gpu_memory_metric() {
     if (std::exchange(has_gpu_memory_metric_, true)) return;
     need_heap_metric();  // references must have no gaps
     define_memory_metric(gpu_memory_metric, "CUDA Memory", "Device memory in use");
+}
+
+OTF2_MetricRef Definitions::counter(std::string_view name) {
+    need_gpu_memory_metric();  // references must have no gaps
+    const OTF2_StringRef text = string(name);
+    return counter_metric(counters_.once(text, [&](std::uint32_t number) {
+        const OTF2_MetricMemberRef member = counter_metric(number);
+        write<OTF2_GlobalDefWriter_WriteMetricMember>(
+            member, text, string("Set by the program"), OTF2_METRIC_TYPE_USER,
+            OTF2_METRIC_ABSOLUTE_NEXT, OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0, string(""));
+        write<OTF2_GlobalDefWriter_WriteMetricClass>(
+            member, std::uint8_t{1}, &member, OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
+    }));
 }
 
 void Definitions::define_memory_metric(OTF2_MetricRef metric, std::string_view name,

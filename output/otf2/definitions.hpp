@@ -47,6 +47,7 @@ public:
     OTF2_RegionRef program_region(const std::vector<std::string>& command);
     OTF2_SourceCodeLocationRef place(const SourcePlace& place);
     OTF2_InterruptGeneratorRef timer(const Timer& timer);
+    OTF2_MetricRef counter(std::string_view name);
     OTF2_IoFileRef file(const std::string& path);
 
     // Each of these writes its definitions at its first call.
@@ -83,6 +84,7 @@ private:
     Interner<OTF2_StringRef> files_;
     Interner<OTF2_Paradigm> paradigms_;
     Interner<Timer> timers_;
+    Interner<OTF2_StringRef> counters_;
     bool has_io_paradigms_ = false;
     bool has_heap_metric_ = false;
     bool has_gpu_memory_metric_ = false;

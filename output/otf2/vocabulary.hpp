@@ -101,6 +101,8 @@ constexpr OTF2_LocationRef lane_location(std::uint32_t lane, std::uint32_t group
 
 inline constexpr OTF2_MetricRef heap_metric = 0;
 inline constexpr OTF2_MetricRef gpu_memory_metric = 1;
+// In a part's events, each of its functions has a number for the case that it is a counter.
+constexpr OTF2_MetricRef counter_metric(std::uint32_t function) { return 2 + function; }
 
 // A mapping table must fit in one chunk, so events name no more of a part's files than this.
 inline constexpr std::size_t most_mapped_files = std::size_t{1} << 20;

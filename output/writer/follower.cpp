@@ -19,6 +19,9 @@ Follower::Follower(const JournalFiles& files, journal::LiveHeader& header, Fores
 
 Follower::~Follower() { stop_following(); }
 
+// After a pause, which messages belong in the trace is known only from all ranks together.
+bool Follower::step() { return !part_.summary.outline.windowed && conversion_.step(); }
+
 void Follower::follow() {
     const sched_param priority{};
     if (sched_setscheduler(0, SCHED_IDLE, &priority) != 0) return;
@@ -26,7 +29,7 @@ void Follower::follow() {
         constexpr int pause_ms = 50;
         for (pollfd stop{stop_event_, POLLIN, 0}; !must_stop_; poll(&stop, 1, pause_ms)) {
             conversion_.reader().follow_to(std::atomic_ref(header_.log_bytes).load());
-            while (!must_stop_ && conversion_.step()) {
+            while (!must_stop_ && step()) {
             }
         }
     } catch (const std::exception&) {
@@ -47,9 +50,9 @@ bool Follower::finish() {
     stop_following();
     if (has_failed_) return false;
     conversion_.reader().end_with(header_.log_bytes, {});
-    while (conversion_.step())
-        std::atomic_ref(header_.writer_beats).fetch_add(1, std::memory_order_relaxed);
-    if (!conversion_.finish(false) || !fs::exists(files_.log())) return false;
+    while (step()) std::atomic_ref(header_.writer_beats).fetch_add(1, std::memory_order_relaxed);
+    if (part_.summary.outline.windowed || !conversion_.finish(false) || !fs::exists(files_.log()))
+        return false;
     part_.finish();
     draft_.publish();
     return true;

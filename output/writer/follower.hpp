@@ -20,6 +20,7 @@ public:
     bool finish();
 
 private:
+    bool step();
     void follow();
     void stop_following();
 

@@ -17,7 +17,8 @@ constexpr OwnOption calls_options[] = {
 // A row none of whose calls was timed has no minimum or maximum to offer.
 constexpr std::string_view calls_query = R"(
     SELECT functions.name, functions.api, sum(calls), sum(timed_calls), sum(total_ns),
-           sum(sum(total_ns)) OVER (), min(CASE WHEN timed_calls > 0 THEN min_ns END),
+           sum(sum(total_ns)) OVER (PARTITION BY api IN ('regions', 'functions', 'python-calls')),
+           min(CASE WHEN timed_calls > 0 THEN min_ns END),
            max(CASE WHEN timed_calls > 0 THEN max_ns END), sum(bytes_out), sum(bytes_in), {0}
     FROM own_totals
     JOIN functions ON functions.id = own_totals.function

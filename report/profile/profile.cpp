@@ -18,6 +18,9 @@ Profile::Profile(support::Database database, std::string_view ranks)
             JOIN chosen_processes ON chosen_processes.id = threads.process
             JOIN sites ON sites.id = totals.site;
         CREATE TEMP VIEW own_totals AS SELECT * FROM chosen_totals WHERE NOT nested;
+        CREATE TEMP VIEW pauses AS
+            SELECT process, total_ns AS paused_ns FROM chosen_totals
+            WHERE function IN (SELECT id FROM functions WHERE role = 'pause');
     )");
 }
 

@@ -55,6 +55,11 @@ Activity openmp_activity(const Region& region) {
     }
 }
 
+// Its name says nothing of what it does.
+bool is_named_by_user(const Region& region) {
+    return region.paradigm == OTF2_PARADIGM_USER && region.role == OTF2_REGION_ROLE_CODE;
+}
+
 std::pair<Activity, std::string_view> activity_and_api(const Region& region) {
     switch (region.paradigm) {
         case OTF2_PARADIGM_COMPILER:
@@ -70,6 +75,7 @@ std::pair<Activity, std::string_view> activity_and_api(const Region& region) {
         default: break;
     }
     if (region.source.file == "NVTX") return {Activity::compute, "nvtx"};
+    if (is_named_by_user(region)) return {Activity::compute, "user"};
     const std::string& name = region.name;
     const bool threads = region.paradigm == OTF2_PARADIGM_PTHREAD || name.starts_with("pthread_");
     const std::string_view system_api = threads ? "pthread" : "osrt";
@@ -101,7 +107,8 @@ void classify(Region& region) {
     region.is_program = (artificial && region.paradigm == OTF2_PARADIGM_MPI) ||
                         (artificial && region.paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM &&
                          region.name != "TRACE BUFFER FLUSH") ||
-                        (region.paradigm == OTF2_PARADIGM_USER && region.name == "Working");
+                        (region.paradigm == OTF2_PARADIGM_USER && region.name == "Working" &&
+                         !is_named_by_user(region));
     if (region.is_program) {
         region.api = "user";
         return;
@@ -109,7 +116,7 @@ void classify(Region& region) {
     std::string lower = region.name;
     for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     // EZTrace gives every region the paradigm USER, and Fortran's calls their linker names.
-    const bool untyped = region.paradigm <= OTF2_PARADIGM_USER && region.source.file != "NVTX";
+    const bool untyped = region.paradigm <= OTF2_PARADIGM_USER && !is_named_by_user(region);
     const bool named_so =
         region.name.starts_with("MPI_") || (lower.starts_with("mpi_") && lower.ends_with('_'));
     if (region.paradigm == OTF2_PARADIGM_MPI || (untyped && named_so)) {

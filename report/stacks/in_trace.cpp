@@ -51,6 +51,8 @@ public:
                     [call.context != none ? nodes_of_contexts_[defs_.contexts[call.context].whole]
                                           : node_of_path(call.path)];
         tally.weight.calls += trace_.selection().count(call);
+        // The samples within the program's own regions have their time.
+        if (is_sampled_ && defs_.regions[call.region].api == "user") return;
         (is_sampled_ ? tally.measured : tally.weight.cpu) += is_sampled_ ? time : own_time;
     }
 

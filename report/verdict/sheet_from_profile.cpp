@@ -13,6 +13,10 @@ struct ProfileSite {
     Spot* spot = nullptr;
 };
 
+bool is_own_code(std::string_view api) {
+    return api == "nvtx" || api == "regions" || api == "functions" || api == "python-calls";
+}
+
 std::unordered_map<std::int64_t, ProfileSite> sites_in(Profile& profile) {
     enum Field { id, name, api, caller, file, line };
     std::unordered_map<std::int64_t, ProfileSite> sites;
@@ -22,10 +26,10 @@ std::unordered_map<std::int64_t, ProfileSite> sites_in(Profile& profile) {
          row.step();) {
         Region region{row.text(name)};
         const std::string family = row.text(api);
-        region.paradigm = family == "mpi"    ? OTF2_PARADIGM_MPI
-                          : family == "cuda" ? OTF2_PARADIGM_CUDA
-                          : family == "nvtx" ? OTF2_PARADIGM_COMPILER
-                                             : OTF2_PARADIGM_NONE;
+        region.paradigm = family == "mpi"       ? OTF2_PARADIGM_MPI
+                          : family == "cuda"    ? OTF2_PARADIGM_CUDA
+                          : is_own_code(family) ? OTF2_PARADIGM_COMPILER
+                                                : OTF2_PARADIGM_NONE;
         if (family == "io") region.role = OTF2_REGION_ROLE_FILE_IO;
         if (family == "malloc") region.role = OTF2_REGION_ROLE_ALLOCATE;
         classify(region);
@@ -76,7 +80,8 @@ bool covers_whole_run(const TimeSheet& sheet, Profile& profile) {
             recorded += thread.split.total() + thread.mpi_start_and_end;
     }
     support::Statement row = profile.query(R"(
-        SELECT total(end_ns - start_ns) FROM chosen_processes
+        SELECT total(end_ns - start_ns - coalesce(paused_ns, 0))
+        FROM chosen_processes LEFT JOIN pauses ON process = id
         WHERE rank IS NOT NULL OR NOT EXISTS (SELECT 1 FROM processes WHERE rank IS NOT NULL))");
     return row.step() && static_cast<double>(recorded + tolerance) >= 0.98 * row.real(0);
 }
@@ -105,7 +110,8 @@ TimeSheet sheet_from_profile(Profile& profile) {
 
     std::vector<std::int64_t> ids;
     for (auto row = profile.query(R"(
-             SELECT id, process, kind = 'main', end_ns - start_ns FROM threads
+             SELECT id, process, kind = 'main', max(0, end_ns - start_ns - coalesce(paused_ns, 0))
+             FROM threads LEFT JOIN pauses USING (process)
              WHERE kind NOT IN ('library', 'handlers', 'gpu') AND process IN (SELECT id FROM chosen_processes)
              ORDER BY id)");
          row.step();) {

@@ -7,6 +7,7 @@ import pytest
 
 from cuda_tools import by_name, notes_of
 from harness.commands import run
+from harness.tracer import Result
 
 SCENES = "test/cupti/programs/scenes.cu"
 SPIN = "spin(unsigned long long)"
@@ -222,3 +223,13 @@ def test_a_filter_leaves_kernels_and_ranges_to_the_totals(cuda, tracer):
     assert named & set(result.check()["calls"]) == {"void scale<double>(double*, double)",
                                                     "compute"}
     assert named <= {name for name, in result.query("SELECT name FROM gpu_totals")}
+
+
+@pytest.mark.parametrize("options, launches", [
+    ((), 5), (("--start-paused",), 3), (("profile", "-c", "cudaProfilerApi"), 3)])
+def test_the_profiler_calls_pause_and_resume(cuda, tracer, options, launches):
+    result = Result(tracer.new_folder())
+    tracer.tool("trace-run", *options, "-o", result.folder, cuda.program(SCENES), "part",
+                env=cuda.variables())
+    assert result.check()["calls"]["cudaLaunchKernel"] == launches
+    assert kernel_counts(result) == {SPIN: launches}

@@ -73,6 +73,7 @@ bool is_sample(const siginfo_t& info) { return own != nullptr && own->timer.has_
 
 void on_sample(const siginfo_t& info, ucontext_t& context) {
     Thread* thread = preload::local.thread;
+    if (preload::is_paused()) own->timer.take_weight(info, preload::now());
     if ((gate.apis & journal::bit(journal::Api::sample)) == 0 || thread == nullptr ||
         thread->pid != gate.pid || own->timer.kind() == journal::SamplerKind::none) {
         return;

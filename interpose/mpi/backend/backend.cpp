@@ -3,6 +3,7 @@
 #include "interpose/mpi/backend/completion.hpp"
 #include "interpose/mpi/backend/file_io.hpp"
 #include "interpose/mpi/backend/one_sided.hpp"
+#include "interpose/mpi/backend/paused.hpp"
 #include "interpose/mpi/backend/point_to_point.hpp"
 
 namespace trace_run::mpi::TRACE_RUN_BACKEND {

@@ -160,8 +160,10 @@ struct Start {
 
 struct Cancel {
     static int run(Call& call, auto real, MPI_Request* variable) {
-        if (Request* request =
-                variable != nullptr ? requests.take(key(*variable), variable) : nullptr) {
+        if (variable == nullptr) return end_plainly(call, real(variable));
+        Request* request = requests.take(key(*variable), variable);
+        if (request == nullptr) request = adopt_skipped_receive(key(*variable), variable);
+        if (request != nullptr) {
             request->cancelling = true;
             requests.put_back(*request);
         }

@@ -120,6 +120,8 @@ inline bool is_status_of_exchange([[maybe_unused]] const MPI_Status& status,
                                                const MPI_Status& status, int code) {
     if (!request.active) return;
     request.active = false;
+    if (!call.is_event() && request.id != 0) [[unlikely]]
+        call.insist();
     const bool is_message = request.kind == Kind::send || request.kind == Kind::receive;
     if (!is_message) [[unlikely]]
         return end_rare_request(call, request, status, code == MPI_SUCCESS);

@@ -42,6 +42,44 @@ template <class Handler, class Result, class... Arguments>
 struct Timed;
 struct Local;
 
+// The quick way of a handler's calls while tracing is paused (paused.hpp), if it has one.
+template <class Handler>
+struct InPause {};
+
+// A quick way leaves no open call, so it would take another tool's PMPI_ call for the program's.
+[[gnu::always_inline]] inline bool goes_straight_to_library(std::uint32_t entry) {
+    const preload::Thread* thread = preload::local.usual;
+    return next_definitions[entry] == next_definitions[entry | 1] && thread != nullptr &&
+           thread->state().depth == 0;
+}
+
+template <class Handler, class Result, class... Arguments>
+[[gnu::noinline]] Result pass(Arguments... arguments, Real<Result, Arguments...> real) {
+    if constexpr (requires { InPause<Handler>::passes_all; }) {
+        return real(arguments...);
+    } else {
+        if (goes_straight_to_library(real.entry) && InPause<Handler>::count(arguments...))
+            [[likely]] {
+            if constexpr (requires { InPause<Handler>::runs_call; }) {
+                return InPause<Handler>::run(real, arguments...);
+            } else {
+                return real(arguments...);
+            }
+        }
+        return record<Handler, Result, Arguments...>(arguments..., real);
+    }
+}
+
+template <class Handler, class Result, class... Arguments>
+[[gnu::always_inline]] inline Result dispatch(Arguments... arguments,
+                                              Real<Result, Arguments...> real) {
+    if constexpr (requires { InPause<Handler>::is_quick; }) {
+        if (preload::is_paused()) [[unlikely]]
+            return pass<Handler, Result, Arguments...>(arguments..., real);
+    }
+    return record<Handler, Result, Arguments...>(arguments..., real);
+}
+
 // Every argument of MPI travels as one integer word.
 template <class Argument>
 Word as_word(Argument argument) {
@@ -62,10 +100,10 @@ struct Wrapper<Result(Arguments...)> {
         const void* caller = __builtin_return_address(0);
         // These two do not look at the arguments, so hundreds of functions share a few copies.
         if constexpr (std::is_same_v<Handler, Local> || std::is_same_v<Handler, Timed>) {
-            return record<Handler, Result, decltype(as_word(arguments))...>(as_word(arguments)...,
-                                                                            {Entry, caller});
+            return dispatch<Handler, Result, decltype(as_word(arguments))...>(as_word(arguments)...,
+                                                                              {Entry, caller});
         } else {
-            return record<Handler, Result, Arguments...>(arguments..., {Entry, caller});
+            return dispatch<Handler, Result, Arguments...>(arguments..., {Entry, caller});
         }
     }
 };
@@ -89,6 +127,14 @@ struct Local {
         call.stop();
         call.finish_or_fold();
         return result;
+    }
+};
+
+struct Control {
+    static int run(Call& call, auto real, int level, auto... rest) {
+        const int code = Timed::run(call, real, level, rest...);
+        control_tracing(level);
+        return code;
     }
 };
 

@@ -123,6 +123,8 @@ const char* cudaGetErrorString(cudaError_t error) {
 }
 
 cudaError_t cudaGetLastError() { PLAIN_RUNTIME_CALL(cudaGetLastError, v3020, 0); }
+cudaError_t cudaProfilerStart() { PLAIN_RUNTIME_CALL(cudaProfilerStart, v4000, 0); }
+cudaError_t cudaProfilerStop() { PLAIN_RUNTIME_CALL(cudaProfilerStop, v4000, 0); }
 
 cudaError_t cudaGetDeviceCount(int* count) {
     RUNTIME_CALL(cudaGetDeviceCount, v3020, (count), DRIVER(cuDeviceGetCount)(count));

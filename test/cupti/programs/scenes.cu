@@ -1,4 +1,5 @@
 // Things that CUDA programs do. The first argument chooses one.
+#include <cuda_profiler_api.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -87,6 +88,16 @@ void tick(int count) {
     nvtxRangePop();
 }
 
+// The GPU is still at work on earlier launches when each of the two switches comes.
+void profile_a_part() {
+    launch(2, 10 * millisecond);
+    CHECK(cudaProfilerStart());
+    launch(3, 10 * millisecond);
+    CHECK(cudaProfilerStop());
+    launch(4);
+    wait_for_gpu();
+}
+
 void many_streams(int count) {
     for (int index = 0; index < count; ++index) {
         cudaStream_t stream;
@@ -121,6 +132,7 @@ int main(int argc, char** argv) {
     if (is("poll")) poll();
     if (is("stall")) stall();
     if (is("tick")) tick(std::atoi(argv[2]));
+    if (is("part")) profile_a_part();
     if (is("streams")) many_streams(std::atoi(argv[2]));
     if (is("end")) end(argv[2]);
 }
