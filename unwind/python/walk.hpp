@@ -22,7 +22,7 @@ struct Frame {
 class Walk {
 public:
     Walk(const Interpreter& python, const Peek& peek) : layout_(python.layout), peek_(peek) {
-        const std::uintptr_t thread = python.thread_state(peek);
+        const std::uintptr_t thread = thread_ = python.thread_state(peek);
         if (thread == 0) return;
         if (layout_.thread.loop != 0) loop_ = peek.word(thread + layout_.thread.loop);
         next_ = peek.word(layout_.thread.frame != 0 ? thread + layout_.thread.frame
@@ -58,15 +58,18 @@ public:
 
     [[nodiscard]] bool is_at_root() const { return next_ == 0; }
 
-    // For 3.10, where each frame has a loop of its own. The last one is not on the stack.
+    // For 3.10, where each frame has a loop of its own. The last one lies in the thread's state,
+    // and its link is never set.
     [[nodiscard]] std::uintptr_t innermost_loop() const { return loop_; }
     [[nodiscard]] std::uintptr_t outer_loop(std::uintptr_t loop) const {
-        return loop != 0 ? peek_.word(loop + layout_.loop.previous) : 0;
+        constexpr std::size_t state_size = 512;
+        return loop != 0 && loop - thread_ >= state_size ? peek_.word(loop + layout_.loop.previous) : 0;
     }
 
 private:
     const Layout& layout_;
     const Peek& peek_;
+    std::uintptr_t thread_ = 0;
     std::uintptr_t loop_ = 0;
     std::uintptr_t next_ = 0;
 };
