@@ -27,6 +27,7 @@ struct trace_run_api_ {
     void (*pause)(void);
     void (*resume)(void);
     void (*begin_through)(void (*binding)(void), const char* name, size_t size);
+    void (*begin_in_script)(const char* name, size_t size);
 };
 
 /* The tracer answers this question to confstr with its functions; libc does not know it. */

@@ -20,7 +20,7 @@ _QUESTION = 0x74726331  # as in trace_run.h
 
 def _find_tracer() -> list[Callable[..., None]]:
     text = (ctypes.c_char_p, ctypes.c_size_t)
-    signatures: list[tuple[Any, ...]] = [text, text, (*text, ctypes.c_double), (), ()]
+    signatures: list[tuple[Any, ...]] = [text, text, (*text, ctypes.c_double), (), (), (), text]
     table = (ctypes.c_void_p * len(signatures))()
     if sys.platform == "linux":
         ctypes.CDLL(None).confstr(_QUESTION, table, ctypes.c_size_t(ctypes.sizeof(table)))
@@ -29,7 +29,7 @@ def _find_tracer() -> list[Callable[..., None]]:
             for signature, address in zip(signatures, table)]
 
 
-_begin, _end, _counter, _pause, _resume = _find_tracer()
+_, _end, _counter, _pause, _resume, _, _begin = _find_tracer()
 
 
 def _encoded(name: str) -> tuple[bytes, int]:

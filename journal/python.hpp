@@ -45,6 +45,9 @@ inline std::optional<Identity> identity_in(std::string_view build_id) {
     return space != end ? std::optional<Identity>({line, {space + 1, end}}) : std::nullopt;
 }
 
+// api/trace_run.py, which like the rest of the tracer never shows.
+constexpr bool is_tracers(std::string_view path) { return path.ends_with("/trace_run.py"); }
+
 constexpr bool is_in_package(std::string_view path) {
     return path.find("/site-packages/") != std::string_view::npos ||
            path.find("/dist-packages/") != std::string_view::npos;
@@ -63,7 +66,7 @@ constexpr bool is_library(std::string_view path) {
     const std::string_view package = path.substr(0, path.find_first_of("/."));
     for (const std::string_view known :
          {"mpi4py", "numpy", "scipy", "pandas", "h5py", "netCDF4", "cupy", "cupyx", "cuda",
-          "pycuda", "numba", "numba_cuda", "torch", "jax", "jaxlib", "trace_run"}) {
+          "pycuda", "numba", "numba_cuda", "torch", "jax", "jaxlib"}) {
         if (package == known) return true;
     }
     return false;

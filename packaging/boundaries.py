@@ -13,6 +13,7 @@ MAY_USE = {
     "filter/": ("journal/", "support/"),
     "preload/": ("journal/", "filter/"),
     "interpose/": (*INSIDE, "api/", "unwind/sampler/", "unwind/capture.hpp"),
+    "interpose/python/": (*INSIDE, "interpose/regions/", "unwind/python/"),
     "cupti/": (*INSIDE, "interpose/libc_wrapper.hpp", "unwind/capture.hpp"),
     "unwind/": INSIDE,
     "unwind/symbol": ("journal/",),

@@ -8,6 +8,7 @@
 #include "interpose/regions/names.hpp"
 #include "interpose/regions/regions.hpp"
 #include "preload/process.hpp"
+#include "preload/script.hpp"
 #include "unwind/capture.hpp"
 
 namespace trace_run::regions {
@@ -70,6 +71,11 @@ void begin_region_through(void (*binding)(), const char* name, std::size_t size)
     begin_at(reinterpret_cast<const void*>(place), name, size);
 }
 
+void begin_region_in_script(const char* name, std::size_t size) {
+    if (const NamedFunction* function = find<Role::region>(name, size))
+        begin(*function, preload::script_line_or(*function, __builtin_return_address(0)));
+}
+
 [[gnu::noinline]] bool end_by_lookup(const char* name, std::size_t size) {
     const NamedFunction* function = find<Role::region>(name, size);
     return function == nullptr || end(*function);
@@ -103,9 +109,13 @@ void set_counter(const char* name, std::size_t size, double value) {
     thread->vacate();
 }
 
-constexpr trace_run_api_ table{
-    begin_region,        end_region, set_counter, preload::pause_tracing, preload::resume_tracing,
-    begin_region_through};
+constexpr trace_run_api_ table{begin_region,
+                               end_region,
+                               set_counter,
+                               preload::pause_tracing,
+                               preload::resume_tracing,
+                               begin_region_through,
+                               begin_region_in_script};
 
 }  // namespace
 

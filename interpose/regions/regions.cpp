@@ -1,6 +1,7 @@
 #include "interpose/regions/regions.hpp"
 
 #include "interpose/regions/names.hpp"
+#include "journal/python.hpp"
 #include "journal/text.hpp"
 #include "preload/hooks.hpp"
 #include "preload/process.hpp"
@@ -57,6 +58,9 @@ void adopt_stack(Thread& thread) {
     own_stack = &stack;
     stack.waiting = stack.depth;
     for (Open& open : std::span(stack.open.data(), stack.depth)) {
+        // Only the parent's journal knows that line.
+        if (journal::python::is_line(reinterpret_cast<std::uintptr_t>(open.place)))
+            open.place = nullptr;
         open.start = 0;
         open.is_announced = false;
         open.totals_number = ~std::uint32_t{0};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "journal/codec.hpp"
+#include "journal/python.hpp"
 #include "journal/text.hpp"
 #include "output/convert/timers.hpp"
 
@@ -56,6 +57,10 @@ std::uint32_t Dictionary::function(std::uint32_t id) {
 Site Dictionary::site(std::uint32_t function, std::uint32_t module, std::uint64_t address) {
     Site site{this->function(function), modules_[module], address};
     if (site.module != none) site.address -= module_biases_[module];
+    if (part_.functions[site.function].role == journal::Role::script_function) {
+        const Origin& origin = part_.functions[site.function].origin.value;
+        return {site.function, origin.module, std::uint64_t{origin.line} + 1};
+    }
     if (part_.functions[site.function].role == journal::Role::compiled_function) {
         const std::uint64_t start = site.address - 1;
         const std::string file = site.module != none ? part_.modules[site.module].path : "";
@@ -112,11 +117,17 @@ void Dictionary::add(const definition::Function& function) {
 }
 
 void Dictionary::add(const definition::NamedFunction& function) {
-    functions_.set(function.id, part_.functions({std::string(function.name),
-                                                 function.api,
-                                                 function.role,
-                                                 false,
-                                                 {{std::string(function.file), function.line}}}));
+    Origin origin{std::string(function.file), function.line};
+    // The module that the function's sampled frames have.
+    if (function.role == journal::Role::script_function) {
+        origin.module = part_.modules(
+            {origin.file, std::string(journal::python::identity_mark) +
+                              std::to_string(origin.line) + " " +
+                              std::string(function.name.substr(function.name.find(':') + 1))});
+    }
+    functions_.set(function.id,
+                   part_.functions(
+                       {std::string(function.name), function.api, function.role, false, {origin}}));
 }
 
 void Dictionary::add(const definition::Paused& paused) {

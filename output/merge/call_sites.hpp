@@ -38,6 +38,7 @@ inline const unwind::Frame& caller_at(unwind::Symbolizer& symbolizer, const Modu
 inline void name_compiled_functions(unwind::Symbolizer& symbolizer, Contents& contents) {
     for (Function& function : contents.functions) {
         Origin& origin = function.origin.value;
+        if (function.role == journal::Role::script_function) origin.module = none;
         if (origin.module == none) continue;
         const Module& module = contents.modules.at(origin.module);
         const unwind::Frame& own = frames_at(symbolizer, module, origin.address + 1).back();

@@ -30,6 +30,7 @@ struct Layout {
         // From 3.12 a loop begins with a frame on the native stack, whose owner is `loop_owner`.
         Offset owner;
         std::uint8_t loop_owner;
+        Offset globals;  // up to 3.11
         bool operator==(const Frame&) const = default;
     } frame;
     struct Code {
@@ -38,6 +39,7 @@ struct Layout {
         Offset name;
         Offset lines;
         Offset instructions;
+        Offset flags;  // in 3.11
         bool operator==(const Code&) const = default;
     } code;
     // Where a string's characters begin.
@@ -68,8 +70,8 @@ struct Layout {
 };
 
 inline constexpr std::array layouts{
-    Layout{10, {24, 48}, {0, 8}, {32, 24, 96}, {40, 104, 112, 120}, {48, 72}},
-    Layout{11, {0, 56}, {8, 16}, {32, 48, 56}, {72, 112, 128, 136, 184}, {48, 72}},
+    Layout{10, {24, 48}, {0, 8}, {32, 24, 96, 0, 0, 48}, {40, 104, 112, 120}, {48, 72}},
+    Layout{11, {0, 56}, {8, 16}, {32, 48, 56, 0, 0, 8}, {72, 112, 128, 136, 184, 48}, {48, 72}},
     Layout{12, {0, 56}, {0, 8}, {0, 8, 56, 70, 3}, {68, 112, 128, 136, 192}, {40, 56}},
     Layout{13, {72}, {}, {0, 8, 56, 70, 3}, {68, 112, 128, 136, 200}, {40, 56}},
     Layout{14, {72}, {}, {0, 8, 56, 74, 3}, {68, 112, 128, 136, 208}, {40, 56}},

@@ -17,7 +17,7 @@ namespace naming = journal::python;
 struct KnownFunction {
     std::atomic<std::uint64_t> fingerprint;  // stored last
     std::uint32_t module;
-    bool is_library;
+    Line::Kind kind;
 };
 
 // Open addressing, never more than half full. Readers take no lock.
@@ -44,7 +44,8 @@ void define(const preload::Exclusive& /*section*/, KnownFunction& entry, const C
     code.file.append_to(path.clear());
     code.name.append_to(identity.clear() << naming::identity_mark << code.first_line << " ");
     entry.module = preload::store.next(journal::Counter::module);
-    entry.is_library = naming::is_library(path.view());
+    entry.kind = naming::is_library(path.view()) ? Line::Kind::library : Line::Kind::program;
+    if (naming::is_tracers(path.view())) entry.kind = Line::Kind::tracer;
     preload::store.define(journal::definition::Module{entry.module, naming::bias_of(entry.module),
                                                       path.view(), identity.view()});
     entry.fingerprint.store(code.fingerprint(), std::memory_order_release);
@@ -119,7 +120,7 @@ Line line_of(const Layout& layout, const Peek& peek, const Frame& frame) {
     const std::uint64_t fingerprint = code->fingerprint();
     const KnownFunction* function = function_for(*code, fingerprint);
     if (function == nullptr) return {Line::Kind::unreadable};
-    return {function->is_library ? Line::Kind::library : Line::Kind::program,
+    return {function->kind,
             naming::address_of(function->module, line_at(layout, *code, fingerprint, frame.index))};
 }
 

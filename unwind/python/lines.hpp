@@ -8,7 +8,7 @@
 namespace trace_run::unwind::python {
 
 struct Line {
-    enum class Kind : std::uint8_t { unreadable, made_up, library, program };
+    enum class Kind : std::uint8_t { unreadable, made_up, tracer, library, program };
 
     Kind kind;
     std::uintptr_t address = 0;

@@ -43,7 +43,8 @@ void Stack::read(const Interpreter& python, const Peek& peek) {
                 end = End::torn;
                 break;
             }
-            if (line.kind != Line::Kind::made_up) frames[depth++].address = line.address;
+            is_in_tracer |= line.kind == Line::Kind::tracer && depth == 0;
+            if (line.kind >= Line::Kind::library) frames[depth++].address = line.address;
         }
         if (frame.loop != 0) place(frame.loop);
     }

@@ -20,11 +20,13 @@ struct Stack {
     std::array<StackFrame, journal::path::max_frames> frames;
     std::size_t depth;
     End end;
+    bool is_in_tracer;  // so the native frames within the innermost one are not the script's
 
     // Async-signal-safe. Empty in a process without Python.
     void capture(Trust trust) {
         depth = 0;
         end = End::root;
+        is_in_tracer = false;
         if (const Interpreter* python = interpreter()) read(*python, Peek(trust));
     }
 

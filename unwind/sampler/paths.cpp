@@ -123,8 +123,9 @@ public:
             if (!descent.step(frame_node, stack_.frames[left_ - 1].address)) return false;
         }
         const bool is_in_python = python_->extent.contains(reinterpret_cast<void*>(native.address));
-        const bool is_left_out =
-            (left_ != before && is_in_python) || python::is_replaced(*python_, native.address);
+        const bool is_left_out = (left_ != before && is_in_python) ||
+                                 (left_ == 0 && stack_.is_in_tracer) ||
+                                 python::is_replaced(*python_, native.address);
         return (is_left_out && !is_root) || descent.step(frame_node, native.address);
     }
 

@@ -40,6 +40,7 @@ int main(void) {
     FIELD(code, PyFrameObject, f_code);
     FIELD(previous, PyFrameObject, f_back);
     FIELD(instruction, PyFrameObject, f_lasti);
+    FIELD(globals, PyFrameObject, f_globals);
 #else
 #if PY_MINOR_VERSION <= 12
     FIELD(code, _PyInterpreterFrame, f_code);
@@ -50,7 +51,9 @@ int main(void) {
     FIELD(previous, _PyInterpreterFrame, previous);
     FIELD(instruction, _PyInterpreterFrame, instr_ptr);
 #endif
-#if PY_MINOR_VERSION >= 12
+#if PY_MINOR_VERSION == 11
+    FIELD(globals, _PyInterpreterFrame, f_globals);
+#else
     FIELD(owner, _PyInterpreterFrame, owner);
 #if PY_MINOR_VERSION <= 13
     VALUE(loop_owner, FRAME_OWNED_BY_CSTACK);
@@ -69,6 +72,9 @@ int main(void) {
     FIELD(name, PyCodeObject, co_qualname);
     FIELD(lines, PyCodeObject, co_linetable);
     FIELD(instructions, PyCodeObject, co_code_adaptive);
+#endif
+#if PY_MINOR_VERSION == 11
+    FIELD(flags, PyCodeObject, co_flags);
 #endif
     printf("}, .text = {");
     VALUE(ascii, sizeof(PyASCIIObject));
