@@ -233,3 +233,24 @@ def test_the_profiler_calls_pause_and_resume(cuda, tracer, options, launches):
                 env=cuda.variables())
     assert result.check()["calls"]["cudaLaunchKernel"] == launches
     assert kernel_counts(result) == {SPIN: launches}
+
+
+def test_a_script_s_lines_are_the_sites_of_its_calls(cuda, python, tracer):
+    script = tracer.cwd / "job.py"
+    script.write_text(f"""import ctypes
+runtime, memory = ctypes.CDLL("libcudart.so.{cuda.major}"), ctypes.c_void_p()
+def wait():
+    runtime.cudaDeviceSynchronize()
+assert runtime.cudaMalloc(ctypes.byref(memory), ctypes.c_size_t(4096)) == 0
+wait()
+wait()
+runtime.cudaDeviceSynchronize()
+""")
+    result = tracer.run(python, script, env=cuda.variables())
+    result.check()
+    assert result.query("""
+        SELECT caller, source_line, sum(calls) FROM totals JOIN sites ON sites.id = site
+        JOIN functions ON functions.id = function WHERE name = 'cudaDeviceSynchronize'
+        GROUP BY site ORDER BY source_line""") == [("wait", 4, 2), ("<module>", 8, 1)]
+    folded = tracer.tool("trace-report", "stacks", result.folder).stdout.splitlines()
+    assert any(";<module>;wait;" in line and ";cudaDeviceSynchronize " in line for line in folded)

@@ -59,7 +59,7 @@ public:
 private:
     static constexpr unsigned address_bits = 48;
     static constexpr unsigned page_bits = 12;
-    static constexpr unsigned cache_bits = 10;
+    static constexpr unsigned cache_bits = 12;
 
     static inline constinit std::array<preload::Relaxed<std::uint64_t>, 1U << cache_bits> pages{};
 
