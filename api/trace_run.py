@@ -10,7 +10,6 @@ traced, its functions do nothing.
 import contextlib
 import ctypes
 import sys
-from collections.abc import Callable
 from typing import Any
 
 __all__ = ["begin", "counter", "end", "pause", "region", "resume"]
@@ -18,7 +17,7 @@ __all__ = ["begin", "counter", "end", "pause", "region", "resume"]
 _QUESTION = 0x74726331  # as in trace_run.h
 
 
-def _find_tracer() -> list[Callable[..., None]]:
+def _find_tracer() -> list[Any]:
     text = (ctypes.c_char_p, ctypes.c_size_t)
     signatures: list[tuple[Any, ...]] = [text, text, (*text, ctypes.c_double), (), (), (), text]
     table = (ctypes.c_void_p * len(signatures))()

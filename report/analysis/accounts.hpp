@@ -35,7 +35,7 @@ struct Account {
     std::uint64_t messages_sent = 0;
     std::uint64_t bytes_sent = 0;
     FlatMap<1, PathAccount> paths;
-    FlatMap<1, Time> sampled;  // by region; only samples of the program's own code
+    FlatMap<1, Time> sampled;        // by region; only samples of the program's own code
     FlatMap<2, Time> sampled_lines;  // the same by region and source line
 };
 

@@ -63,7 +63,8 @@ public:
     [[nodiscard]] std::uintptr_t innermost_loop() const { return loop_; }
     [[nodiscard]] std::uintptr_t outer_loop(std::uintptr_t loop) const {
         constexpr std::size_t state_size = 512;
-        return loop != 0 && loop - thread_ >= state_size ? peek_.word(loop + layout_.loop.previous) : 0;
+        return loop != 0 && loop - thread_ >= state_size ? peek_.word(loop + layout_.loop.previous)
+                                                         : 0;
     }
 
 private:

@@ -12,7 +12,8 @@ __attribute__((noinline)) static int run_script(void* library, const char* scrip
 int main(int count, char** words) {
     void* library = count == 3 ? dlopen(words[1], RTLD_NOW | RTLD_GLOBAL) : NULL;
     if (library == NULL) return 2;
-    const int failed = run_script(library, words[2]) | run_script(library, words[2]);
+    int failed = 0;
+    for (int round = 0; round < 2; ++round) failed |= run_script(library, words[2]);
     dlclose(library);
     return failed || write(1, "end\n", 4) != 4;
 }
