@@ -65,6 +65,7 @@ struct TracedFunction {
     OwnMetric bytes_out;
     bool is_programs;
     bool runs_program_code;  // so that the samples inside it are worth their own call paths
+    bool is_construct;
 };
 
 OwnMetric bytes_metric_of(std::string_view api, std::string_view role) {
@@ -137,8 +138,8 @@ private:
             const Region region{row.text(1), row.text(1), "", std::string(paradigm_for(api)),
                                 std::string(role_for(role))};
             functions_[row.integer(0)] = {tree_.region(region), bytes_metric_of(api, role),
-                                          api == "user",
-                                          api == "openmp" || region.paradigm == "user"};
+                                          api == "user", region.paradigm == "user",
+                                          api == "openmp"};
         }
     }
 
@@ -157,7 +158,10 @@ private:
             PathPlace path{row.integer(1), row.integer(2)};
             if (path.parent >= 0) {
                 const PathPlace& parent = paths_.at(path.parent);
-                path.in_call = parent.function >= 0 ? path.parent : parent.in_call;
+                // An OpenMP construct has no time of its own to take its children's from.
+                const bool is_call =
+                    parent.function >= 0 && !functions_.at(parent.function).is_construct;
+                path.in_call = is_call ? path.parent : parent.in_call;
             }
             if (path.function >= 0) {
                 path.region = functions_.at(path.function).region;
@@ -273,8 +277,10 @@ private:
     // Without call paths, a function lies below its caller, and that below the program.
     void add_by_site() {
         auto row = query_(R"(
-            SELECT thread, function, total(calls), total(total_ns), total(bytes_out),
-                   total(bytes_in), CASE WHEN nested THEN '[inside MPI-IO]' ELSE caller END,
+            SELECT thread, function, total(calls),
+                   total(CASE WHEN api = 'openmp' AND role = 'function' THEN 0 ELSE total_ns END),
+                   total(bytes_out), total(bytes_in),
+                   CASE WHEN nested AND api = 'io' THEN '[inside MPI-IO]' ELSE caller END,
                    (SELECT id FROM functions AS own WHERE own.name = caller AND NOT nested)
             FROM totals JOIN sites ON sites.id = site JOIN functions ON functions.id = function
             WHERE NOT (nested AND api = 'malloc') GROUP BY 1, 2, 7)");

@@ -73,6 +73,17 @@ bool excludes_on_purpose(Rules rules, std::string_view function) {
     return false;
 }
 
+// Nor does it filter OpenMP.
+bool excludes_construct(Rules rules, std::string_view construct) {
+    for (auto rule = rules.rbegin(); rule != rules.rend(); ++rule) {
+        const bool is_aimed = rule->pattern.find("omp") != std::string_view::npos;
+        if (rule->subject != Rule::Subject::file && (is_aimed || !rule->excludes) &&
+            matches(rule->pattern, construct))
+            return rule->excludes;
+    }
+    return false;
+}
+
 // A call with large counts may be the partner of one without.
 std::string_view without_large_count(std::string_view function) {
     if (function.ends_with("_c")) function.remove_suffix(2);
@@ -128,6 +139,7 @@ CallFilter::CallFilter(Rules rules) : rules_(rules) {
 
 bool CallFilter::drops(std::string_view function, Api api, Role role) const {
     if (rules_.empty()) return false;
+    if (api == Api::openmp) return excludes_construct(rules_, function);
     switch (tie_of(function, api, role)) {
         case Tie::none: return excludes(rules_, {function});
         case Tie::collective: return excludes_on_purpose(rules_, without_large_count(function));

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "journal/format.hpp"
+#include "journal/parking.hpp"
 
 namespace trace_run::journal {
 
@@ -48,6 +49,7 @@ bool emit_slot(const Slot& slot, TotalsBuffer& buffer, Emit&& emit) {
     ThreadState state = slot.state;
     if (state.stream == 0) return true;
     state.site_count = std::min<std::uint32_t>(state.site_count, site_capacity);
+    openmp::drop_folded_region(state);
     const Bytes chunk(slot.chunk.data(), std::min<std::size_t>(state.chunk_bytes, chunk_capacity));
     return (chunk.empty() || emit(BlockKind::records, state.stream, state.chunk_number, chunk)) &&
            emit_totals(state, slot.sites.data(), buffer, emit) &&

@@ -28,6 +28,7 @@ enum class CommOrigin : std::uint8_t {
     derived,  // by a call that is collective over its parent
     grouped,  // by a call that only its members make
     foreign,  // it reaches processes of another job
+    team,     // not MPI's, and in no journal: OpenMP threads
 };
 
 enum class NameOf : std::uint8_t { comm, window, thread };

@@ -10,6 +10,7 @@
 #include <variant>
 
 #include "journal/gpu.hpp"
+#include "journal/openmp.hpp"
 
 namespace trace_run::journal {
 
@@ -333,19 +334,19 @@ struct Skipped {
 }  // namespace event
 
 // A record's position here is its tag: only append.
-using Event =
-    std::variant<event::Time, event::Site, event::Call, event::Enter, event::Leave, event::Polls,
-                 event::Flush, event::ThreadCreated, event::Heap, event::Sample, event::Send,
-                 event::Receive, event::SendStart, event::SendDone, event::ReceiveStart,
-                 event::ReceiveDone, event::Cancelled, event::Collective, event::CollectiveStart,
-                 event::CommCreated, event::CommFreed, event::WindowCollective, event::RmaTransfer,
-                 event::RmaDone, event::RmaSync, event::Opened, event::Duplicated, event::Closed,
-                 event::Seek, event::Deleted, event::IoTransfer, event::IoDone, event::ThreadJoined,
-                 event::LockAcquired, event::LockReleased, event::Allocated, event::Freed,
-                 event::CallPath, event::IoFolded, event::PathNode, event::IoWhole, event::GpuCall,
-                 event::RangePush, event::RangePop, event::RangeMark, event::RangeStart,
-                 event::RangeEnd, event::GpuClock, event::GpuWork, event::KernelShape,
-                 event::GpuTransfer, event::CopyAddresses, event::GpuMemory, event::RegionEnter,
-                 event::RegionLeave, event::CounterValue, event::Switched, event::Skipped>;
+using Event = std::variant<
+    event::Time, event::Site, event::Call, event::Enter, event::Leave, event::Polls, event::Flush,
+    event::ThreadCreated, event::Heap, event::Sample, event::Send, event::Receive, event::SendStart,
+    event::SendDone, event::ReceiveStart, event::ReceiveDone, event::Cancelled, event::Collective,
+    event::CollectiveStart, event::CommCreated, event::CommFreed, event::WindowCollective,
+    event::RmaTransfer, event::RmaDone, event::RmaSync, event::Opened, event::Duplicated,
+    event::Closed, event::Seek, event::Deleted, event::IoTransfer, event::IoDone,
+    event::ThreadJoined, event::LockAcquired, event::LockReleased, event::Allocated, event::Freed,
+    event::CallPath, event::IoFolded, event::PathNode, event::IoWhole, event::GpuCall,
+    event::RangePush, event::RangePop, event::RangeMark, event::RangeStart, event::RangeEnd,
+    event::GpuClock, event::GpuWork, event::KernelShape, event::GpuTransfer, event::CopyAddresses,
+    event::GpuMemory, event::RegionEnter, event::RegionLeave, event::CounterValue, event::Switched,
+    event::Skipped, event::OmpEnter, event::OmpLeave, event::OmpFork, event::OmpTeam,
+    event::OmpTask, event::OmpLock>;
 
 }  // namespace trace_run::journal

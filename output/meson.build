@@ -8,6 +8,7 @@ convert_dep = declare_dependency(
     'communicators.cpp', 'named_paths.cpp', 'summary_file.cpp',
     'convert/contexts.cpp', 'convert/path_tree.cpp', 'convert/thread_paths.cpp', 'convert/timers.cpp',
     'otf2/context_definitions.cpp',
+    'convert/constructs.cpp', 'convert/stream_openmp.cpp', 'otf2/catalog_teams.cpp',
     'convert/admission.cpp', 'convert/census.cpp', 'convert/conversion.cpp', 'convert/dictionary.cpp', 'convert/draft.cpp',
     'convert/journal_files.cpp', 'convert/lane.cpp', 'convert/part.cpp', 'convert/sequencer.cpp',
     'convert/stamps.cpp', 'convert/stream.cpp', 'convert/translator.cpp',

@@ -164,6 +164,9 @@ struct Function {
     bool is_program = false;  // no function: a process in a shared lane
     Since<2, Origin> origin;
 
+    [[nodiscard]] bool is_directive() const {
+        return api == journal::Api::openmp && journal::openmp::is_directive(name);
+    }
     auto operator<=>(const Function&) const = default;
 };
 
@@ -299,6 +302,14 @@ struct RankRun {
 };
 using Group = std::vector<RankRun>;
 
+struct TeamMember {
+    std::uint32_t number = 0;
+    std::uint32_t lane = 0;
+
+    auto operator<=>(const TeamMember&) const = default;
+};
+
+// OpenMP's teams are among these, since OTF2 numbers them with MPI's communicators.
 struct Comm {
     journal::CommOrigin origin{};
     std::uint32_t parent = none;
@@ -307,6 +318,7 @@ struct Comm {
     std::uint32_t remote_group = none;
     std::string name;
     std::uint64_t early_collectives = 0;
+    Since<2, std::vector<TeamMember>> team;
 };
 
 struct RmaWindow {

@@ -14,6 +14,7 @@ struct alignas(64) Hooks {
     void (*started)(bool forked) = nullptr;  // the process has a new journal, or a new image
     void (*loaded)() = nullptr;              // libc is ready, and main has not begun
     void (*thread_began)(Thread&) = nullptr;
+    void (*thread_leaving)() = nullptr;  // its open calls are about to be given up; not exclusive
     void (*thread_ending)(Thread&) = nullptr;
     void (*pausing)() = nullptr;  // calls are still recorded
     void (*resumed)() = nullptr;

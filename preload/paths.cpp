@@ -27,6 +27,26 @@ void Thread::set_path(SiteTotals& site, SiteTotals& node) const {
     site.described_in |= path_has_changed;
 }
 
+SiteTotals& Thread::add_node_like(const SiteTotals& model, std::uint32_t parent) {
+    const std::uint32_t count = state().site_count;
+    SiteTotals& node = slot->sites[count];
+    node = {.address = model.address,
+            .key = model.key,
+            .object = parent,
+            .function = model.function,
+            .module = model.module,
+            .index = static_cast<std::uint16_t>(count)};
+    node.*journal::path::function_offset = model.*journal::path::function_offset;
+    fence();
+    state().site_count = count + 1;
+    if (std::size_t{4} * count >= std::size_t{1} << index_bits) {
+        rebuild_index();
+    } else {
+        entry_for(node.key, node.address, parent) = &node;
+    }
+    return node;
+}
+
 // Outermost first, without a list of them all: the stack that this runs on may be small.
 bool Thread::describe_path(SiteTotals& leaf) {
     SiteTotals* sites = slot->sites.data();

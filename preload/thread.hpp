@@ -5,6 +5,7 @@
 #include "journal/format.hpp"
 #include "preload/function.hpp"
 #include "preload/gate.hpp"
+#include "preload/modules.hpp"
 #include "preload/pages.hpp"
 
 #pragma GCC visibility push(hidden)
@@ -25,6 +26,14 @@ struct UnwrittenPolls {
         end = poll_end;
         return was_short && end - start >= gate.short_call;
     }
+};
+
+// Code that a runtime runs on behalf of other code, perhaps another thread's. Its call paths go on
+// from `node`, in place of the frames from `stack` outwards and of the runtime's just inside those.
+struct Origin {
+    std::uintptr_t stack;
+    std::uint32_t node;   // plus one; 0 for none
+    std::uint32_t table;  // the `totals_number` under which that index holds
 };
 
 // Only its own thread uses it. Lives in zeroed pages, and is reused when that thread is gone.
@@ -56,6 +65,10 @@ struct Thread {
     std::array<std::uint32_t, journal::site_capacity> stack_marks;
     void* sampling;  // the sampler's own state, which is reused with this object
     void* regions;   // the same for the stack of open regions
+    void* openmp;    // likewise
+    Origin origin;
+    Extent runtime;  // of OpenMP, that the thread last worked for
+    bool waits_in_runtime;
 
     [[nodiscard]] journal::ThreadState& state() const { return slot->state; }
 
@@ -123,6 +136,8 @@ struct Thread {
     // Only after make_room_for_sites. The key is the function's, unless one is given.
     SiteTotals& add_site(const Function& function, std::uint64_t address, std::uint32_t object,
                          std::uint32_t module, std::uint32_t key = 0);
+    // The same for a copy of another thread's node.
+    SiteTotals& add_node_like(const SiteTotals& model, std::uint32_t parent);
     // Makes sure that so many can be added without moving any.
     bool make_room_for_sites(std::uint32_t count);
     void rebuild_index();

@@ -117,6 +117,7 @@ void define_thread_name(const Thread& thread) {
 }
 
 void on_thread_exit(void* /*value*/) {
+    run_hooks(&Hooks::thread_leaving);
     // Whatever cancellation or pthread_exit has unwound is over by now.
     abandon_open_calls();
     const Exclusive section;

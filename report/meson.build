@@ -21,6 +21,8 @@ report_sources = files(
   'verdict/summary.cpp', 'verdict/time_sheet.cpp', 'verdict/verdict.cpp',
   'verdict/wait_findings.cpp',
 
+  'openmp/constructs.cpp', 'openmp/openmp.cpp', 'verdict/openmp_findings.cpp',
+
   'tables/compare.cpp', 'tables/critical_path.cpp', 'tables/place.cpp', 'tables/ranks.cpp',
   'tables/trace.cpp', 'tables/traffic.cpp', 'tables/waits.cpp',
 

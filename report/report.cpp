@@ -27,6 +27,7 @@ constexpr std::array all_reports{
     &critical_path_report,
     &efficiency_report,
     &ranks_report,
+    &openmp_report,
     &matrix_report,
     &messages_report,
     &hotspots_report,

@@ -48,6 +48,7 @@ extern const Report locks_report;
 extern const Report matrix_report;
 extern const Report memory_report;
 extern const Report messages_report;
+extern const Report openmp_report;
 extern const Report ranks_report;
 extern const Report summary_report;
 extern const Report trace_report;

@@ -15,6 +15,7 @@ test_packages=(
     'libcatch2-dev|catch2' python3-pytest python3-pytest-xdist python3-otf2 otf2-tools mpich
     libmpich-dev gfortran python3-mpi4py python3-numpy python3-dev strace libjemalloc2
     protobuf-compiler 'libtcmalloc-minimal4t64|libtcmalloc-minimal4' hostname mount sqlite3 fio heaptrack
+    libomp-dev
 )
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }

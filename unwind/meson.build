@@ -26,7 +26,7 @@ interposers += [
   capture_lib,
   static_library(
     'sampler',
-    'sampler/call_paths.cpp', 'sampler/paths.cpp', 'sampler/sampler.cpp', 'sampler/signal_stack.cpp',
+    'sampler/call_paths.cpp', 'sampler/origin.cpp', 'sampler/paths.cpp', 'sampler/sampler.cpp', 'sampler/signal_stack.cpp',
     'sampler/timer.cpp',
     kwargs: injected,
   ),

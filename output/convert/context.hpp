@@ -3,6 +3,7 @@
 
 #include <unordered_set>
 
+#include "output/convert/constructs.hpp"
 #include "output/convert/dictionary.hpp"
 #include "output/convert/stamps.hpp"
 #include "output/gpu/translation.hpp"
@@ -45,6 +46,7 @@ struct Context {
     std::unordered_set<std::uint64_t> started_requests;  // kept only for a damaged journal
     std::unordered_set<std::uint32_t> created_streams;
     std::vector<std::uint32_t> begun_streams;  // that claim to have been created
+    Teams teams;
     Lane* main_lane = nullptr;
     GpuTranslation gpu{*this};
 };

@@ -69,6 +69,14 @@ Site Dictionary::site(std::uint32_t function, std::uint32_t module, std::uint64_
                                          journal::Role::compiled_function,
                                          false,
                                          {{.module = site.module, .address = start}}});
+    } else if (part_.functions[site.function].is_directive()) {
+        // Each of OpenMP's constructs is a region of its own. The merge finds it a better name.
+        Function construct = part_.functions[site.function];
+        const std::string file = site.module != none ? part_.modules[site.module].path : "";
+        construct.name += fmt::format("{}{}+{:#x}", journal::openmp::place_mark,
+                                      journal::base_name(file), site.address);
+        construct.origin = {{.module = site.module, .address = site.address}};
+        site.function = part_.functions(construct);
     }
     return site;
 }

@@ -37,7 +37,7 @@ void Sequencer::enter(Ticks time, const Callee& callee) {
 
 void Sequencer::leave(Ticks time, bool returned, Details details) {
     if (open_.empty()) return;
-    leave_regions_within(time, open_.size());
+    leave_regions_within(time, nesting());
     const OpenCall call = open_.back();
     open_.pop_back();
     const Slice slice{details_.size(), returned ? details.size() : 0};
@@ -52,7 +52,7 @@ void Sequencer::leave(Ticks time, bool returned, Details details) {
 }
 
 void Sequencer::enter_region(Ticks time, const Callee& callee) {
-    regions_.push_back({open_.size()});
+    regions_.push_back({nesting()});
     held_.empty() ? translator_.enter_region(time, callee) : take({time, RegionEnter{callee}});
 }
 
@@ -67,7 +67,7 @@ void Sequencer::leave_region(Ticks time) {
 void Sequencer::leave_ended_regions(Ticks time) {
     for (; !regions_.empty() && regions_.back().has_ended; regions_.pop_back()) {
         if (regions_.back().is_left) continue;
-        if (regions_.back().calls_around < open_.size()) return;
+        if (regions_.back().calls_around < nesting()) return;
         held_.empty() ? translator_.leave(time, {}) : take({time, RegionLeave{true}});
     }
 }

@@ -32,6 +32,19 @@ public:
     void abandon_all(Ticks time);
     void end(Ticks time);
 
+    // OpenMP's constructs write to the lane themselves, so this holds nothing back any longer.
+    // To a region they are like calls.
+    Lane& lane() {
+        if (!held_.empty()) release();
+        return translator_.lane();
+    }
+    void construct_entered() { ++constructs_; }
+    void construct_ending(Ticks time) { leave_regions_within(time, nesting()); }
+    void construct_left(Ticks time) {
+        --constructs_;
+        leave_ended_regions(time);
+    }
+
     [[nodiscard]] std::size_t depth() const { return open_.size(); }
 
 private:
@@ -94,6 +107,7 @@ private:
     };
     static constexpr std::size_t released = ~std::size_t{0};
 
+    [[nodiscard]] std::size_t nesting() const { return open_.size() + constructs_; }
     void take(const Step& step);
     void leave_regions_within(Ticks time, std::size_t calls);
     void leave_ended_regions(Ticks time);
@@ -103,6 +117,7 @@ private:
     Translator translator_;
     std::vector<OpenCall> open_;
     std::vector<OpenRegion> regions_;
+    std::size_t constructs_ = 0;
     std::vector<Step> held_;
     std::vector<journal::Event> details_;
 };

@@ -157,6 +157,7 @@ bool Stream::read_events(journal::Decoder& chunk, std::size_t count) {
 void Stream::mind_gap() {
     details_.clear();
     regions_.clear();
+    if (constructs_) constructs_->abandon(time_);
     if (sequencer_) sequencer_->abandon_all(time_);
 }
 
@@ -184,14 +185,16 @@ void Stream::tally(const journal::SiteTotals& site) {
     namespace object = journal::object;
     const Callee& callee = callee_at(site.index);
     const Role role = context_.part.functions[callee.function].role;
-    if ((site.calls | site.bytes_out | site.bytes_in) == 0) return;
+    if ((site.calls | site.ticks | site.bytes_out | site.bytes_in) == 0) return;
     const std::uint32_t file =
         is_on_file(role) ? context_.dictionary.files[site.object & object::number_mask] : none;
-    const bool nested = (site.object & (object::under_mpi_io | object::inner)) != 0;
+    const bool is_construct = callee.api == journal::Api::openmp;
+    const bool nested = (site.object & (is_construct ? journal::openmp::as_worker
+                                                     : object::under_mpi_io | object::inner)) != 0;
     if (nested && callee.api == journal::Api::mpi) return;  // in a pause
     Totals& totals = row_for(callee.site, file, nested);
-    totals.bytes_out += site.bytes_out;
-    totals.bytes_in += site.bytes_in;
+    (is_construct ? totals.wait_ticks : totals.bytes_out) += site.bytes_out;
+    (is_construct ? totals.waits : totals.bytes_in) += site.bytes_in;
     totals.calls += site.calls;
     totals.events += site.events;
     totals.timed_calls += site.timed_calls;
@@ -263,6 +266,7 @@ void Stream::end_events(const journal::ThreadState& state, Ticks end) {
             out().enter(call.start, callee_at(call.site));
         }
     }
+    if (constructs_) constructs_->abandon(std::min(end, limit));
     // Threads that a library keeps for itself are worth a location only if they show something.
     if (sequencer_ || thread().kind < journal::ThreadKind::library) out().end(std::min(end, limit));
     if (!sequencer_) return;
@@ -270,13 +274,15 @@ void Stream::end_events(const journal::ThreadState& state, Ticks end) {
                                    !context_.part.is_open(thread().lane));
 }
 
-void Stream::end(const journal::ThreadState& state, Ticks process_end) {
+void Stream::end(journal::ThreadState state, Ticks process_end) {
     Ticks end = std::max({state.end_time != 0 ? state.end_time : process_end, time_, last_sample_,
                           thread().start, state.polls.count != 0 ? state.polls.end : 0});
     for (const journal::OpenCall& call : open_calls(state)) end = std::max(end, call.start);
     thread().end = end;
     // Once events have stopped, the stream no longer hears of regions that end.
     if (context_.dictionary.process().losses.stop == journal::Stop::none) tally_open_regions(end);
+    end_waiting(state, end);
+    end = thread().end;
     for (const journal::OpenCall& call : open_calls(state)) {
         callee_at(call.site);
         const Ticks ticks = end - call.start;
@@ -293,7 +299,7 @@ void Stream::end(const journal::ThreadState& state, Ticks process_end) {
     }
     if (state.polls.count != 0) set_path(state.polls.site, paths_.node_of(state.polls.site));
     thread().path_totals = paths_.finish();
-    if (state.end_time == 0) note_last_call(state);
+    if (state.end_time == 0 && thread().last_call.site == none) note_last_call(state);
     Heap& heap = context_.dictionary.process().heap;
     const auto wrapped_sum = [](std::int64_t a, std::int64_t b) {
         return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) +

@@ -22,7 +22,7 @@ public:
     void read_totals(journal::Bytes block);
 
     // `process_end` is for a thread that was still running. It may be too early, or 0.
-    void end(const journal::ThreadState& state, Ticks process_end);
+    void end(journal::ThreadState state, Ticks process_end);
 
 private:
     struct KnownSite {
@@ -69,6 +69,18 @@ private:
     }
     void read(const auto& detail);
 
+    // stream_openmp.cpp
+    Constructs& constructs();
+    void read(const journal::event::OmpEnter& enter);
+    void read(const journal::event::OmpTeam& team) { constructs().expect(team); }
+    void read(const journal::event::OmpTask& task) { constructs().expect(task); }
+    void read(const ConstructRecord auto& record) {
+        constructs().write(time_ += record.gap, record);
+    }
+    void tally_wait(std::uint32_t site, Ticks ticks, Ticks waited, bool is_event);
+    // Takes the wait that the thread ended in from its open calls.
+    void end_waiting(journal::ThreadState& state, Ticks end);
+
     Context& context_;
     std::uint32_t stream_;
     std::uint32_t thread_;
@@ -81,6 +93,7 @@ private:
     std::vector<journal::Event> details_;
     std::map<std::tuple<std::uint32_t, std::uint32_t, bool>, std::size_t> rows_;  // of its totals
     std::optional<Sequencer> sequencer_;
+    std::optional<Constructs> constructs_;
 };
 
 }  // namespace trace_run::output

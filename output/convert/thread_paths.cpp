@@ -8,7 +8,14 @@ void ThreadPaths::describe(const journal::event::PathNode& node) {
     if (node.index >= journal::site_capacity) return;
     if (node.index >= nodes_.size()) nodes_.resize(node.index + 1, none);
     const std::uint32_t parent = at(node.parent - 1);
-    if (part_.functions[dictionary_.function(node.function)].role == journal::Role::path_call) {
+    const bool is_call =
+        part_.functions[dictionary_.function(node.function)].role == journal::Role::path_call;
+    if (is_call && node.function_offset != 0) {
+        const Site construct =
+            dictionary_.site(static_cast<std::uint32_t>(node.function_offset), node.module,
+                             journal::openmp::address_in_node(node.address));
+        nodes_[node.index] = part_.paths.call(parent, construct.function);
+    } else if (is_call) {
         nodes_[node.index] = part_.paths.call(
             parent, dictionary_.function(static_cast<std::uint32_t>(node.address)));
     } else {
@@ -37,6 +44,10 @@ void ThreadPaths::add_unfinished_call(std::uint32_t site, Ticks ticks) {
     totals.ticks += ticks;
 }
 
+void ThreadPaths::add_unfinished_wait(std::uint32_t node, Ticks ticks) {
+    if (node < table_.size() && table_[node].is_node) table_[node].totals.ticks += ticks;
+}
+
 // A site that never got a stack is known only by its caller.
 std::uint32_t ThreadPaths::path_for(const journal::SiteTotals& site) {
     const Site place = dictionary_.site(site.function, site.module, site.address);
@@ -53,6 +64,10 @@ void ThreadPaths::settle_table() {
         const std::uint64_t cpu_ns = is_node ? entry.*journal::path::cpu_ns : 0;
         if ((entry.calls | entry.ticks | entry.bytes_out | entry.bytes_in | cpu_ns) == 0) continue;
         if (!is_node && (entry.object & journal::object::inner) != 0) continue;
+        // OpenMP's constructs count in their nodes themselves.
+        if (!is_node &&
+            part_.functions[dictionary_.function(entry.function)].api == journal::Api::openmp)
+            continue;
         const std::uint32_t node = is_node ? own_node : path_for(entry);
         if (node == none) continue;
         // A region has a path only for its place on the timeline.

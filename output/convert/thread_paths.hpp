@@ -23,6 +23,7 @@ public:
         return site < table_.size() ? table_[site].totals.path - 1U : none;
     }
     void add_unfinished_call(std::uint32_t site, Ticks ticks);
+    void add_unfinished_wait(std::uint32_t node, Ticks ticks);
 
     std::vector<PathTotals> finish();
 

@@ -37,11 +37,6 @@ void begin_program(Context& context, Lane& lane, Ticks time) {
     }
 }
 
-// Distinct for all locks within 32 GiB of each other.
-std::uint32_t lock_id(std::uint64_t address) {
-    return static_cast<std::uint32_t>(address >> 3 ^ address >> 35);
-}
-
 }  // namespace
 
 Translator::Translator(Context& context, std::uint32_t stream)

@@ -36,6 +36,7 @@ public:
     // Ends the thread, and whatever calls are open.
     void end(Ticks time);
 
+    [[nodiscard]] Lane& lane() const { return lane_; }
     [[nodiscard]] std::size_t depth() const { return starts_.size(); }
 
 private:

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "output/merge/call_sites.hpp"
+#include "output/merge/construct_names.hpp"
 #include "output/merge/losses.hpp"
 #include "output/merge/profile_writer.hpp"
 #include "output/otf2/vocabulary.hpp"
@@ -118,6 +119,7 @@ void assemble(const Run& run, support::Database& profile, const fs::path& trace_
             continue;
         }
         Contents contents = run.sources[source].contents();
+        name_constructs(symbolizer, contents);
         gpus.name_copies(run.sources[source].outline, contents);
         name_compiled_functions(symbolizer, contents);
         const Communicators::View view =

@@ -27,9 +27,11 @@ std::string name_of(const LaneSummary& lane, std::uint32_t index, const Contents
 
 bool is_entered(const Function& function) {
     using journal::Role;
-    // The journal has one function that stands for all the compiled ones.
+    // The journal has one function that stands for all the compiled ones, and one for each
+    // directive.
     const bool is_stand_in =
-        function.role == Role::compiled_function && function.name.starts_with("(compiled");
+        (function.role == Role::compiled_function && function.name.starts_with("(compiled")) ||
+        (function.is_directive() && function.name.find('@') == std::string::npos);
     return !journal::path::is_node(function.role) && function.role != Role::counter &&
            function.role != Role::pause && !is_stand_in;
 }
@@ -215,7 +217,7 @@ void write_own_definitions(Archive& archive, const Summary& summary) {
                     });
     const bool is_rank = outline.rank.size != 0;
     catalog.add({is_rank ? fmt::format("MPI Rank {}", outline.rank.rank) : "Process",
-                 is_rank || !alone.comms.empty(),
+                 is_rank || !communicators.comms().empty(),
                  outline,
                  summary.contents,
                  view,

@@ -51,6 +51,7 @@ private:
         std::uint32_t first_thread = 0;
         std::uint32_t threads = 0;
         bool has_streams = false;
+        std::vector<std::uint64_t> team;  // or else these of team_locations_
     };
     // One of MPI's, or else the one through which a part's streams reach the host.
     struct RmaWindow {
@@ -66,6 +67,7 @@ private:
     // catalog_comms.cpp. What may be completed by a later member is written at the end.
     void number_new_comms();
     std::vector<std::uint32_t> map_comms(const Member& member, std::uint32_t group);
+    void map_teams(const Member& member, std::uint32_t group, std::span<std::uint32_t> references);
     void number_new_windows();
     std::vector<std::uint32_t> map_windows(const Member& member);
     std::vector<Table> stream_tables(const Member& member, std::uint32_t group,
@@ -95,6 +97,7 @@ private:
     std::vector<OTF2_CommRef> mpi_comms_;
     std::vector<std::uint64_t> thread_locations_;
     std::vector<std::uint64_t> stream_locations_;
+    std::vector<std::uint64_t> team_locations_;
     std::vector<RmaWindow> windows_;
     std::vector<OTF2_RmaWinRef> mpi_windows_;
     std::vector<std::pair<Handle, OTF2_StringRef>> handles_;  // with the archive's references

@@ -46,6 +46,7 @@ std::vector<std::uint32_t> Catalog::map_comms(const Member& member, std::uint32_
     for (const std::uint32_t comm : member.view.comms) {
         references.push_back(comm != none ? mpi_comms_[comm] : none);
     }
+    map_teams(member, group, references);
     if (!has_threads(member)) return references;
     references[thread_contingent] = next_index(comms_);
     Comm& contingent = comms_.emplace_back(Comm{.first_thread = next_index(thread_locations_)});
@@ -151,13 +152,18 @@ void Catalog::write_comms() {
     if (!stream_locations_.empty()) {
         write_group(OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_CUDA, stream_locations_);
     }
+    if (!team_locations_.empty()) {
+        write_group(OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_OPENMP, team_locations_);
+    }
     for (OTF2_CommRef reference = 0; reference < comms_.size(); ++reference) {
         const Comm& entry = comms_[reference];
         if (entry.mpi == none) {
             const OTF2_GroupRef group =
-                write_group(OTF2_GROUP_TYPE_COMM_GROUP,
-                            entry.has_streams ? OTF2_PARADIGM_CUDA : OTF2_PARADIGM_PTHREAD,
-                            counting(entry.first_thread, entry.threads));
+                !entry.team.empty()
+                    ? write_group(OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_OPENMP, entry.team)
+                    : write_group(OTF2_GROUP_TYPE_COMM_GROUP,
+                                  entry.has_streams ? OTF2_PARADIGM_CUDA : OTF2_PARADIGM_PTHREAD,
+                                  counting(entry.first_thread, entry.threads));
             definitions_.write<OTF2_GlobalDefWriter_WriteComm>(reference, definitions_.string(""),
                                                                group, OTF2_UNDEFINED_COMM,
                                                                OTF2_COMM_FLAG_NONE);

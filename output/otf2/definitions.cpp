@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "archive/openmp_roles.hpp"
 #include "output/gpu/devices.hpp"
 #include "output/named_paths.hpp"
 #include "output/otf2/vocabulary.hpp"
@@ -16,6 +17,8 @@ using journal::Role;
 constexpr OTF2_SystemTreeNodeRef machine = 0;
 
 OTF2_RegionRole role_of(const Function& function) {
+    if (function.api == Api::openmp)
+        return archive::role_of(journal::openmp::construct_named(function.name));
     if (is_gpu_communication(function) && function.role != Role::mark)
         return OTF2_REGION_ROLE_COLL_OTHER;
     switch (function.role) {
@@ -72,6 +75,7 @@ std::pair<OTF2_Paradigm, std::string_view> family_of(const Function& function) {
         case Api::pthread: return {OTF2_PARADIGM_PTHREAD, "PTHREAD"};
         case Api::malloc: return {OTF2_PARADIGM_NONE, "MEMORY"};
         case Api::io: return {OTF2_PARADIGM_NONE, is_stdio ? "ISOC" : "POSIX_IO"};
+        case Api::openmp: return {OTF2_PARADIGM_OPENMP, "OMP"};
         case Api::cuda: return cuda_family_of(function);
         case Api::nvtx: return {OTF2_PARADIGM_USER, "NVTX"};
         case Api::regions: return {OTF2_PARADIGM_USER, "USER"};
@@ -207,6 +211,10 @@ void Definitions::need_paradigm(OTF2_Paradigm paradigm) {
         } else if (paradigm == OTF2_PARADIGM_PTHREAD) {
             write<OTF2_GlobalDefWriter_WriteParadigm>(paradigm, string("Pthread"),
                                                       OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT);
+        } else if (paradigm == OTF2_PARADIGM_OPENMP) {
+            write<OTF2_GlobalDefWriter_WriteParadigm>(paradigm, string("OpenMP"),
+                                                      OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN);
+            name_template(OTF2_PARADIGM_PROPERTY_COMM_NAME_TEMPLATE, "Thread team ${id}");
         } else if (paradigm == OTF2_PARADIGM_CUDA) {
             write<OTF2_GlobalDefWriter_WriteParadigm>(paradigm, string("CUDA"),
                                                       OTF2_PARADIGM_CLASS_ACCELERATOR);

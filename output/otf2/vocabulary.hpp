@@ -111,6 +111,11 @@ inline constexpr std::size_t most_mapped_files = std::size_t{1} << 20;
 inline constexpr OTF2_CommRef thread_contingent = 0;
 constexpr OTF2_CommRef comm_reference(std::uint32_t index) { return index + 1; }
 
+// Distinct for all locks within 16 GiB of each other. libgomp's take four bytes.
+constexpr std::uint32_t lock_id(std::uint64_t address) {
+    return static_cast<std::uint32_t>(address >> 2 ^ address >> 34);
+}
+
 // The flags of open(2), in OTF2's terms.
 
 inline OTF2_IoAccessMode access_mode(std::uint32_t flags) {

@@ -74,6 +74,10 @@ void Accountant::enter(const Lane& lane, const Call& call) {
         path.brief_gaps += state.gap < brief_time ? state.gap : 0;
         path.gap += std::exchange(state.gap, 0);
     }
+    if (state.has_forked && region.api == "openmp") {
+        state.has_forked = false;
+        ++account.paths.at(state.open.back()).second.forks;
+    }
     if (region.ends_mpi && !account.mpi_finished) {
         account.mpi_finished = lane.now;
         state.total = 0;
@@ -152,7 +156,14 @@ void Accountant::record(const Lane& lane, const Event& event) {
                 account.flushing +=
                     window_.overlap(lane.now, lane.now + static_cast<Time>(event.amount));
             return;
-        case Kind::team_begin: account.is_in_team = true; return;
+        case Kind::other:
+            if (other_record_names[event.detail] == "thread_fork")
+                lanes_[lane.location].has_forked = true;
+            return;
+        case Kind::team_begin:
+            if (!std::exchange(account.is_in_team, true))
+                account.is_worker = !lanes_[lane.location].has_forked;
+            return;
         case Kind::program_begin: account.program = event.ref; return;
         case Kind::recording_off:
         case Kind::recording_on: {

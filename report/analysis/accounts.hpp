@@ -16,6 +16,7 @@ struct PathAccount {
     std::uint64_t calls = 0;
     std::uint64_t transfers = 0;  // messages sent or received, and collectives
     std::uint64_t bytes = 0;      // of those; of a collective, about one rank's block
+    std::uint64_t forks = 0;      // of a parallel region, by this thread; at any time
     Span longest;
 };
 
@@ -27,7 +28,8 @@ struct Account {
     std::optional<Time> mpi_finished;  // when MPI_Finalize was entered
     bool has_events = false;
     bool is_in_team = false;
-    Index program = none;  // its name, in Definitions::strings
+    bool is_worker = false;  // the first team that it was in was another thread's
+    Index program = none;    // its name, in Definitions::strings
 
     Time outside_mpi_run = 0;  // before the one and after the other
     Time flushing = 0;         // the tracer's buffers, between calls
@@ -66,6 +68,7 @@ private:
         int copies = 0;  // in progress on a stream
         bool is_copying = false;
         bool runs_kernel = false;
+        bool has_forked = false;
     };
     struct Pauses {  // of a process's recording
         Time total = 0;

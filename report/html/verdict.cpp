@@ -26,11 +26,12 @@ Json uses_of(const TimeSheet& sheet) {
     const Split main = sheet.main_threads();
     for (const UseName& name : use_names) {
         const std::string label = name.use == Use::mpi && !sheet.has_events ? "MPI and waiting"
-                                  : name.use == Use::waiting                ? "Waiting in MPI"
-                                  : name.use == Use::compute                ? "Computation"
-                                  : name.use == Use::memory                 ? "Allocation"
-                                  : name.use == Use::gpu                    ? "GPU calls"
-                                                         : capitalised(name.label);
+                                  : name.use == Use::waiting && !sheet.has_teams()
+                                      ? "Waiting in MPI"
+                                  : name.use == Use::compute ? "Computation"
+                                  : name.use == Use::memory  ? "Allocation"
+                                  : name.use == Use::gpu     ? "GPU calls"
+                                                             : capitalised(name.label);
         uses.push_back({{"key", name.key}, {"label", label}, {"time", main[name.use]}});
     }
     return uses;
@@ -46,6 +47,7 @@ Json efficiencies_in_brief(const Efficiencies& of) {
     add(of.load_balance, "Load balance", "The ranks' mean time outside MPI, over the most");
     add(of.communication, "Communication", "The most time outside MPI, over the elapsed time");
     add(of.hybrid_parallel, "All threads", "The threads' useful time, over all their time");
+    add(of.openmp, "OpenMP", "What barriers, locks and serial parts leave of the threads' time");
     add(of.device_parallel, "GPUs busy", "The GPUs' mean time in kernels, over the elapsed time");
     return shown;
 }

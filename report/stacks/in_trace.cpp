@@ -53,6 +53,12 @@ public:
         tally.weight.calls += trace_.selection().count(call);
         // The samples within the program's own regions have their time.
         if (is_sampled_ && defs_.regions[call.region].api == "user") return;
+        // Within an OpenMP construct runs the program's code, which the samples have.
+        if (const Region& region = defs_.regions[call.region];
+            is_sampled_ && region.api == "openmp") {
+            tally.measured += region.activity != Activity::compute ? own_time : 0;
+            return;
+        }
         (is_sampled_ ? tally.measured : tally.weight.cpu) += is_sampled_ ? time : own_time;
     }
 

@@ -38,6 +38,8 @@ Place Place::of(const Trace& trace, const Cause& cause) {
 
 std::string Place::in_words() const {
     if (name == CallPaths::root_name) return site.empty() ? "its own code" : "the code " + site;
+    // The name of an OpenMP construct has its place.
+    if (!source_file.empty() && name.ends_with("@" + line())) return name;
     if (!source_file.empty()) return fmt::format("{} ({})", name, line());
     return caller.empty() ? name : fmt::format("{} (in {})", name, caller);
 }

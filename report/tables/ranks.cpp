@@ -15,6 +15,7 @@ constexpr OwnOption ranks_options[] = {
 Tables make_ranks(Input& input, const Request& request) {
     using support::Unit;
     const TimeSheet sheet = time_sheet(input, request);
+    const bool knows_waiting = sheet.knows_waiting();
     const bool by_thread = request.has("--threads");
     Split all;
     std::vector<std::vector<const ThreadTime*>> threads(sheet.processes.size());
@@ -46,7 +47,7 @@ Tables make_ranks(Input& input, const Request& request) {
             const ThreadTime& thread = *threads[index][number];
             std::vector<support::Cell> cells{process.rank, number, thread.split.total()};
             for (const UseName& name : use_names) {
-                const bool is_known = sheet.has_events || name.use != Use::waiting;
+                const bool is_known = knows_waiting || name.use != Use::waiting;
                 cells.emplace_back(is_known ? std::optional(thread.split[name.use]) : std::nullopt);
             }
             cells.insert(cells.end(),

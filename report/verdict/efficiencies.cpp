@@ -52,27 +52,33 @@ void add_thread_efficiencies(const std::vector<const ThreadTime*>& threads, Effi
         if (thread->is_main) masters[thread->process] = thread;
     }
     double useful = 0;
-    double lost_in_teams = 0;
+    double in_serial_parts = 0;
+    double in_teams = 0;
     double lifetimes = 0;
     bool has_teams = false;
     for (const ThreadTime* thread : threads) {
         const Split& split = thread->split;
-        const Time own =
-            thread->outside_mpi - split[Use::idle] - split[Use::locks] - split[Use::gpu];
+        const Time own = thread->outside_mpi - split[Use::idle] - split[Use::locks] -
+                         split[Use::gpu] - thread->at_barriers;
         useful += static_cast<double>(std::clamp<Time>(own, 0, result.elapsed));
         // A team's threads have their processors all the time, and others only while they live.
-        lifetimes += thread->is_main || thread->is_in_team
+        lifetimes += thread->is_main || (thread->is_in_team && !thread->is_fleeting)
                          ? elapsed
                          : std::min(elapsed, static_cast<double>(split.total()));
         if (!thread->is_in_team || !masters.contains(thread->process)) continue;
         has_teams = true;
         const Time serial =
             masters[thread->process]->outside_mpi - (thread->outside_mpi - split[Use::idle]);
-        lost_in_teams += static_cast<double>(split[Use::locks] +
-                                             (thread->is_main ? 0 : std::max<Time>(serial, 0)));
+        in_teams += static_cast<double>(split[Use::locks] + thread->at_barriers);
+        if (thread->is_worker && !thread->is_fleeting)
+            in_serial_parts += static_cast<double>(std::max<Time>(serial, 0));
     }
     if (threads.size() > masters.size()) result.hybrid_parallel = fraction(useful, lifetimes);
-    if (has_teams) result.openmp = fraction(lifetimes - lost_in_teams, lifetimes);
+    if (!has_teams) return;
+    const double in_parallel = lifetimes - in_serial_parts;
+    result.openmp = fraction(in_parallel - in_teams, lifetimes);
+    result.openmp_serial = fraction(in_parallel, lifetimes);
+    result.openmp_regions = fraction(in_parallel - in_teams, in_parallel);
 }
 
 void add_device_efficiencies(const TimeSheet& sheet, Efficiencies& result) {
@@ -136,6 +142,9 @@ support::Table efficiency_table(const Efficiencies& efficiencies) {
         {&E::hybrid_parallel, "hybrid_parallel", "Hybrid parallel",
          "useful / all time of the threads"},
         {&E::openmp, "openmp", "  OpenMP", "what barriers, locks and serial parts leave"},
+        {&E::openmp_serial, "openmp_serial", "    Serial parts", "what the workers' idling leaves"},
+        {&E::openmp_regions, "openmp_regions", "    Regions",
+         "what barriers and locks leave of that"},
         {&E::offload, "offload", "Offload", "time outside MPI that is not in GPU calls"},
         {&E::device_parallel, "device_parallel", "Device parallel", "mean kernel time / elapsed"},
         {&E::device_balance, "device_balance", "  Device balance", "mean / most kernel time"},

@@ -15,6 +15,8 @@ struct Efficiencies {
     std::optional<double> communication;
     std::optional<double> hybrid_parallel;
     std::optional<double> openmp;
+    std::optional<double> openmp_serial;
+    std::optional<double> openmp_regions;
     std::optional<double> offload;
     std::optional<double> device_parallel;
     std::optional<double> device_balance;

@@ -85,6 +85,7 @@ public:
         find_polling();
         find_io();
         find_contention();
+        add_openmp_findings(evidence_, findings_);
         find_allocation();
         find_idle_gpus();
         find_overhead();
@@ -279,8 +280,9 @@ private:
                 " is spent waiting for locks, {}{}. Hold them for less long, or split them.",
                 locks.where(), on_ranks(*found));
         }
-        const Heading barriers =
-            gather([](const Spot& spot) { return spot.activity == Activity::thread_barrier; });
+        const Heading barriers = gather([](const Spot& spot) {
+            return spot.activity == Activity::thread_barrier && !spot.is_openmp;
+        });
         if (Finding* found = add("thread_imbalance", barriers, barriers.sum.time, evidence_.threads,
                                  least_share_of_necessities, "ranks --threads")) {
             found->text +=
@@ -370,7 +372,7 @@ bool is_too_short_to_judge(const TimeSheet& sheet) {
 std::vector<Finding> findings_of(Input& input, const TimeSheet& sheet,
                                  const Efficiencies& efficiencies) {
     const Evidence evidence{input, sheet, efficiencies, sheet.main_threads().total(),
-                            sheet.working_threads().total()};
+                            sheet.thread_time()};
     if (is_too_short_to_judge(sheet)) return {};
     std::vector<Finding> findings = Rules(evidence).apply();
     std::erase_if(findings, [](const Finding& finding) { return finding.share < least_share; });

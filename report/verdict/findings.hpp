@@ -42,6 +42,8 @@ struct WaitingForMpi {
 WaitingForMpi add_wait_findings(const Evidence& evidence, bool is_flood,
                                 std::vector<Finding>& findings);
 
+void add_openmp_findings(const Evidence& evidence, std::vector<Finding>& findings);
+
 // "41%", "0.4%".
 std::string percent_text(double share);
 // "Rank 5", "Ranks 0-3".

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "archive/openmp_roles.hpp"
 #include "report/verdict/time_sheet.hpp"
 
 namespace trace_run::report {
@@ -32,6 +33,10 @@ std::unordered_map<std::int64_t, ProfileSite> sites_in(Profile& profile) {
                                                 : OTF2_PARADIGM_NONE;
         if (family == "io") region.role = OTF2_REGION_ROLE_FILE_IO;
         if (family == "malloc") region.role = OTF2_REGION_ROLE_ALLOCATE;
+        if (family == "openmp") {
+            region.paradigm = OTF2_PARADIGM_OPENMP;
+            region.role = archive::role_of(journal::openmp::construct_named(region.name));
+        }
         classify(region);
         const SourceLine source{row.text(file), static_cast<std::uint32_t>(row.integer(line))};
         const Place place{region.name, site_text(row.text(caller), short_source(source)),
@@ -58,7 +63,8 @@ void add_totals(TimeSheet& sheet, Profile& profile,
         ThreadTime& thread = *owner->second;
         const Time time = row.integer(total);
         const bool starts_or_ends = region.starts_mpi || region.ends_mpi;
-        (starts_or_ends ? thread.mpi_start_and_end : thread.split[use_of(region.activity)]) += time;
+        (starts_or_ends ? thread.mpi_start_and_end : thread.split[use_of(region)]) += time;
+        thread.at_barriers += use_of(region) == Use::waiting ? time : 0;
         thread.in_mpi += region.is_mpi && !starts_or_ends ? time : 0;
         if (!sheet.is_counted(thread)) continue;
         if (site.spot == nullptr) site.spot = &sheet.spot(site.place, region);
@@ -70,6 +76,47 @@ void add_totals(TimeSheet& sheet, Profile& profile,
         spot.transfers += bytes != 0 ? row.integer(calls) : 0;
         spot.bytes += bytes;
     }
+}
+
+// A thread's time in parallel regions is exact, however many of them were folded.
+void add_teams(Profile& profile, const std::unordered_map<std::int64_t, ThreadTime*>& threads) {
+    enum Field { thread_id, total, as_worker, is_fleeting };
+    for (auto row = profile.query(R"(
+             SELECT thread, sum(total_ns), max(nested) AND kind <> 'main',
+                    10 * (processes.end_ns - threads.end_ns) > processes.end_ns - processes.start_ns
+                    OR (threads.end_ns < processes.end_ns AND
+                        10 * (threads.end_ns - threads.start_ns) < processes.end_ns - processes.start_ns)
+             FROM chosen_totals JOIN threads ON threads.id = thread
+             JOIN processes ON processes.id = threads.process
+             WHERE function IN (SELECT id FROM functions
+                                WHERE api = 'openmp' AND name LIKE '!$omp parallel%')
+             GROUP BY thread)");
+         row.step();) {
+        const auto found = threads.find(row.integer(thread_id));
+        if (found == threads.end()) continue;
+        ThreadTime& thread = *found->second;
+        thread.is_in_team = true;
+        thread.in_regions += row.integer(total);
+        thread.is_worker = row.integer(as_worker) != 0;
+        thread.is_fleeting = thread.is_worker && row.integer(is_fleeting) != 0;
+    }
+}
+
+// A worker's folded regions look like idling in the events.
+void add_folded_regions(ThreadTime& thread, const ThreadTime& counted) {
+    const Time folded = std::max<Time>(0, counted.in_regions - thread.in_regions);
+    thread.in_regions += folded;
+    thread.is_in_team = thread.is_in_team || counted.is_in_team;
+    thread.is_fleeting = counted.is_fleeting;
+    if (counted.is_worker && !std::exchange(thread.is_worker, true)) {
+        // The filter has kept its regions out of the events.
+        thread.between_regions = std::exchange(thread.split[Use::compute], 0);
+        thread.split[Use::idle] += thread.between_regions;
+    }
+    const Time worked = std::min(folded, thread.between_regions);
+    thread.between_regions -= worked;
+    thread.split[Use::idle] -= worked;
+    thread.split[Use::compute] += worked;
 }
 
 bool covers_whole_run(const TimeSheet& sheet, Profile& profile) {
@@ -124,8 +171,13 @@ TimeSheet sheet_from_profile(Profile& profile) {
     for (std::size_t index = 0; index < ids.size(); ++index)
         threads[ids[index]] = &sheet.threads[index];
     add_totals(sheet, profile, threads, [](Activity, bool) { return true; });
+    add_teams(profile, threads);
+    sheet.has_totals = true;
     for (ThreadTime& thread : sheet.threads) {
         thread.end = std::max<Time>(0, thread.end - thread.mpi_start_and_end);
+        if (thread.is_worker)
+            thread.between_regions = std::max<Time>(0, thread.end - thread.in_regions);
+        thread.split[Use::idle] += thread.between_regions;
         thread.split[Use::compute] = std::max<Time>(0, thread.end - thread.split.total());
         thread.outside_mpi = std::max<Time>(0, thread.end - thread.in_mpi);
     }
@@ -159,15 +211,19 @@ bool add_folded_calls(TimeSheet& sheet, Profile& profile) {
         }
     }
     add_totals(sheet, profile, threads, can_be_folded);
+    add_teams(profile, threads);
+    sheet.has_totals = true;
 
     for (std::size_t index = 0; index < counted.size(); ++index) {
         ThreadTime& thread = sheet.threads[index];
-        for (const Use use : {Use::io, Use::locks, Use::memory}) {
+        add_folded_regions(thread, counted[index]);
+        for (const Use use : {Use::waiting, Use::io, Use::locks, Use::memory}) {
             const Time folded = std::clamp<Time>(counted[index].split[use] - thread.foldable[use],
                                                  0, thread.split[Use::compute]);
             thread.split[use] += folded;
             thread.split[Use::compute] -= folded;
             if (use == Use::io) thread.folded_io = folded;
+            if (use == Use::waiting) thread.at_barriers += folded;
         }
     }
     return true;

@@ -56,9 +56,12 @@ std::string split_text(const Verdict& verdict, const Split& split) {
         const double share = static_cast<double>(split[name.use]) /
                              static_cast<double>(std::max<Time>(split.total(), 1));
         if (name.use > Use::gpu && share < 0.005) continue;
-        if (name.use == Use::waiting && !verdict.sheet.has_events) continue;
+        if (name.use == Use::waiting && !verdict.sheet.knows_waiting()) continue;
         const bool with_waiting = name.use == Use::mpi && !verdict.sheet.has_events;
-        append_item(text, fmt::format("{} {:.0f}%", with_waiting ? "MPI and waiting" : name.label,
+        append_item(text, fmt::format("{} {:.0f}%",
+                                      !with_waiting               ? name.label
+                                      : verdict.sheet.has_teams() ? "MPI and waiting in it"
+                                                                  : "MPI and waiting",
                                       100 * share));
     }
     return text;
@@ -148,7 +151,7 @@ Tables tables_of(const Verdict& verdict) {
     const Split main = sheet.main_threads();
     const Split all = sheet.working_threads();
     for (const UseName& name : use_names) {
-        if (name.use == Use::waiting && !sheet.has_events) continue;
+        if (name.use == Use::waiting && !sheet.knows_waiting()) continue;
         tables[1].add(
             {name.key, main[name.use], percent_cell(main[name.use], main.total()), all[name.use]});
     }

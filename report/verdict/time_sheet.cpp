@@ -1,5 +1,7 @@
 #include "report/verdict/time_sheet.hpp"
 
+#include <otf2/OTF2_Definitions.h>
+
 #include "journal/text.hpp"
 #include "report/analysis/analysis.hpp"
 
@@ -28,6 +30,9 @@ public:
             const bool is_inner =
                 outer != CallPaths::root && region_of(outer).is_mpi && !region_of(path).is_mpi;
             owners_.push_back(is_inner ? outer : path);
+            is_in_region_.push_back(path != CallPaths::root &&
+                                    (is_in_region_[paths[path].parent] ||
+                                     region_of(path).role == OTF2_REGION_ROLE_PARALLEL));
         }
     }
 
@@ -75,6 +80,7 @@ private:
         const Index process = defs_.locations[location].process;
         ThreadTime thread{defs_.locations[location].id, process, defs_.is_main_thread(location),
                           account.is_in_team};
+        thread.is_worker = account.is_worker && !thread.is_main;
         thread.begin =
             std::clamp(account.mpi_started.value_or(account.first), window_.from, window_.to);
         thread.end =
@@ -83,17 +89,20 @@ private:
             const Index path = owners_[key[0]];
             if (path == CallPaths::root) {
                 // OpenMP's workers are in a region whenever they work.
-                thread.split[thread.is_in_team && !thread.is_main ? Use::idle : Use::compute] +=
-                    spent.own;
+                thread.split[thread.is_worker ? Use::idle : Use::compute] += spent.own;
+                thread.between_regions += thread.is_worker ? spent.own : 0;
                 continue;
             }
             const Region& region = region_of(path);
             if (region.starts_mpi || region.ends_mpi) {
                 thread.mpi_start_and_end += spent.own;
             } else {
-                thread.split[use_of(region.activity)] += spent.own;
+                thread.split[use_of(region)] += spent.own;
+                thread.at_barriers += use_of(region) == Use::waiting ? spent.own : 0;
+                thread.in_regions += is_in_region_[path] ? spent.own : 0;
+                thread.mpi_in_regions += is_in_region_[path] && region.is_mpi ? spent.own : 0;
                 if (can_be_folded(region.activity, region.is_mpi))
-                    thread.foldable[use_of(region.activity)] += spent.own;
+                    thread.foldable[use_of(region)] += spent.own;
                 thread.in_mpi += region.is_mpi ? spent.own : 0;
             }
             if (sheet_.is_counted(thread))
@@ -106,7 +115,8 @@ private:
         thread.split[Use::overhead] += flushing;
         // One that was hardly ever sampled slept, in a call that was not recorded.
         const Time computed = thread.split[Use::compute];
-        if (!thread.is_main && is_sampled_ && 20 * sampled_time(account) < computed) {
+        if (!thread.is_main && !thread.is_worker && is_sampled_ &&
+            20 * sampled_time(account) < computed) {
             thread.split[Use::compute] = sampled_time(account);
             thread.split[Use::idle] += computed - sampled_time(account);
         }
@@ -179,9 +189,10 @@ private:
     const Analysis& analysis_;
     TimeSheet sheet_;
     bool is_sampled_ = false;
-    std::vector<Index> owners_;   // of each call path
-    std::vector<Spot*> spots_;    // likewise
-    std::vector<Index> threads_;  // of each location, in the sheet
+    std::vector<Index> owners_;       // of each call path
+    std::vector<Spot*> spots_;        // likewise
+    std::vector<bool> is_in_region_;  // likewise
+    std::vector<Index> threads_;      // of each location, in the sheet
 };
 
 std::string program_of(Input& input) {
@@ -212,6 +223,17 @@ Use use_of(Activity activity) {
         case Activity::overhead: return Use::overhead;
         default: return Use::compute;
     }
+}
+
+Use use_of(const Region& region) {
+    const bool is_teams = region.activity == Activity::thread_barrier && region.api == "openmp";
+    return is_teams ? Use::waiting : use_of(region.activity);
+}
+
+Time TimeSheet::thread_time() const {
+    Time all = working_threads().total();
+    for (const ThreadTime& thread : threads) all -= is_counted(thread) ? thread.between_regions : 0;
+    return all;
 }
 
 Split TimeSheet::main_threads() const {
@@ -252,7 +274,9 @@ Spot& TimeSheet::spot(const Place& place, const Region& region) {
                             : region.is_poll                       ? poll
                             : region.activity == Activity::compute ? function
                                                                    : call;
-    return spots.try_emplace({place, sort}, Spot{sort, region.activity, region.is_mpi})
+    return spots
+        .try_emplace({place, sort},
+                     Spot{sort, region.activity, region.is_mpi, region.api == "openmp"})
         .first->second;
 }
 

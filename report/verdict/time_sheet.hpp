@@ -30,11 +30,13 @@ inline constexpr std::array<UseName, 9> use_names{{
 }};
 
 Use use_of(Activity activity);
+// The same, except that OpenMP's barriers are waiting.
+Use use_of(const Region& region);
 
 // Whether most calls of such a function may be only counted.
 inline bool can_be_folded(Activity activity, bool is_mpi) {
-    return !is_mpi &&
-           (activity == Activity::io || activity == Activity::lock || activity == Activity::memory);
+    return !is_mpi && (activity == Activity::io || activity == Activity::lock ||
+                       activity == Activity::memory || activity == Activity::thread_barrier);
 }
 
 // MPI_Init and MPI_Finalize are in none of its parts, except for the waiting in the latter.
@@ -57,7 +59,13 @@ struct ThreadTime {
     std::optional<std::uint64_t> location;  // OTF2's id
     Index process = none;                   // in TimeSheet::processes
     bool is_main = false;
-    bool is_in_team = false;  // of OpenMP
+    bool is_in_team = false;   // of OpenMP
+    bool is_worker = false;    // it does nothing but take part in other threads' teams
+    bool is_fleeting = false;  // a worker that ends long before its process, as of a nested team
+    Time in_regions = 0;
+    Time mpi_in_regions = 0;   // not known without events
+    Time between_regions = 0;  // the part of a worker's idle time
+    Time at_barriers = 0;      // OpenMP's; the part of its waiting
     Split split;
     Split foldable;  // the part of `split` that is events of functions that can be folded
     Time mpi_start_and_end = 0;
@@ -68,6 +76,10 @@ struct ThreadTime {
     Time outside_mpi = 0;
     Time in_mpi = 0;
 
+    // Outside both MPI and parallel regions.
+    [[nodiscard]] Time serial() const {
+        return std::max<Time>(0, outside_mpi - in_regions + mpi_in_regions);
+    }
     // As opposed to one that sleeps until it is needed.
     [[nodiscard]] bool is_working() const {
         return is_main || is_in_team || 20 * (split.total() - split[Use::idle]) > split.total();
@@ -91,6 +103,7 @@ struct Spot {
     Sort sort = Sort::call;
     Activity activity = Activity::compute;
     bool is_mpi = false;
+    bool is_openmp = false;
     Time time = 0;  // without `waiting`
     Time waiting = 0;
     Time unfinished = 0;
@@ -106,6 +119,7 @@ struct Spot {
 
 struct TimeSheet {
     bool has_events = false;  // without them, waiting is part of the time in MPI
+    bool has_totals = false;  // it is of the whole run, and has the calls that were only counted
     std::string program;
     Time duration = 0;
     Time last_gaps = 0;  // after each thread's last call
@@ -120,6 +134,13 @@ struct TimeSheet {
     // Of the counted processes.
     [[nodiscard]] Split main_threads() const;
     [[nodiscard]] Split working_threads() const;
+    // The same without the time between regions, for which a team's size is to blame.
+    [[nodiscard]] Time thread_time() const;
+    [[nodiscard]] bool has_teams() const {
+        return std::any_of(threads.begin(), threads.end(),
+                           [](const ThreadTime& thread) { return thread.is_in_team; });
+    }
+    [[nodiscard]] bool knows_waiting() const { return has_events || has_teams(); }
     [[nodiscard]] std::size_t counted_processes() const;
     // The ranks of those processes, sorted.
     [[nodiscard]] std::vector<std::uint32_t> ranks_of(const std::vector<Index>& some) const;

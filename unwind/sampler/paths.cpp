@@ -5,9 +5,7 @@
 #include "journal/python.hpp"
 #include "preload/modules.hpp"
 #include "unwind/python/sites.hpp"
-
-// The linker's bounds of this library.
-extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
+#include "unwind/sampler/origin.hpp"
 
 namespace trace_run::unwind {
 namespace {
@@ -20,11 +18,6 @@ constexpr preload::Function call_node{"call", journal::Api::sample, journal::Rol
 
 // The most frames between a wrapper and the program: the tracer's, and a language binding's.
 constexpr std::size_t most_binding_frames = 16;
-
-bool is_tracer_code(std::uintptr_t address) {
-    const auto start = reinterpret_cast<std::uintptr_t>(__ehdr_start);
-    return address - start <= reinterpret_cast<std::uintptr_t>(__etext) - start;
-}
 
 struct FramePlace {
     std::uint32_t module = 0;
@@ -70,6 +63,12 @@ public:
         }
         parent_ = node_->index + 1;
         return true;
+    }
+
+    // `node` is plus one.
+    void start_at(std::uint32_t node) {
+        parent_ = node;
+        if (node != 0) node_ = &thread_.slot->sites[node - 1];
     }
 
     [[nodiscard]] SiteTotals* node() const { return node_; }
@@ -143,6 +142,7 @@ Path intern(Thread& thread, const Frames& frames, Capture capture, python::Stack
     const auto most_new =
         static_cast<std::uint32_t>(capture.depth + script.depth + state.depth + 1);
     Descent descent(thread, may_add && thread.make_room_for_sites(most_new));
+    descent.start_at(cut_at_origin(thread, frames, capture, script));
     Path path;
     ScriptFrames script_frames(script);
     const std::size_t depth = script.fit_into({frames.data(), capture.depth});

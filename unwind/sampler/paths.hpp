@@ -8,7 +8,15 @@
 
 #pragma GCC visibility push(hidden)
 
+// The linker's bounds of this library.
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
+
 namespace trace_run::unwind {
+
+inline bool is_tracer_code(std::uintptr_t address) {
+    const auto start = reinterpret_cast<std::uintptr_t>(__ehdr_start);
+    return address - start <= reinterpret_cast<std::uintptr_t>(__etext) - start;
+}
 
 using Frames = std::array<StackFrame, journal::path::max_frames>;
 

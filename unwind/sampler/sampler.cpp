@@ -8,6 +8,7 @@
 #include "preload/recording.hpp"
 #include "preload/signals.hpp"
 #include "preload/store.hpp"
+#include "unwind/sampler/origin.hpp"
 #include "unwind/sampler/signal_stack.hpp"
 #include "unwind/sampler/state.hpp"
 
@@ -58,13 +59,19 @@ void take_sample(void* argument) {
     own->was_torn = script.end == python::Stack::End::torn && !own->was_torn;
     if (own->was_torn) return;
     Frames frames;
-    const Path path =
-        intern(thread, frames, capture_from_signal(&context, frames), script, is_free);
+    const Capture capture = capture_from_signal(&context, frames);
+    // Spinning is no work. The time of the wait stands for it.
+    if (thread.waits_in_runtime && is_in_runtime(thread, frames, capture)) {
+        own->carried_ns = 0;
+        return;
+    }
+    const Path path = intern(thread, frames, capture, script, is_free);
     if (path.leaf == nullptr) return;
     const std::uint64_t cpu_ns = std::exchange(own->carried_ns, 0);
     ++(path.leaf->*journal::path::samples);
     path.leaf->*journal::path::cpu_ns += cpu_ns;
-    if (!is_free) return;
+    // A record would keep the thread from folding a wait that its team folds.
+    if (!is_free || thread.waits_in_runtime) return;
     own->known_paths.give(thread, path);
     if (preload::review_recording(time, time)) write_sample(thread, *path.leaf, time, cpu_ns);
 }

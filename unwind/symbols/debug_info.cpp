@@ -36,6 +36,24 @@ bool is_part_of_caller(const Frame& callee, const Frame& caller) {
            (caller.line == caller.declaration_line || caller.line == 0);
 }
 
+Dwarf_Line* first_row_at(Dwarf_Die& root, std::uint64_t address) {
+    Dwarf_Lines* rows = nullptr;
+    std::size_t count = 0;
+    if (dwarf_getsrclines(&root, &rows, &count) != 0) return nullptr;
+    for (std::size_t index = 0; index < count; ++index) {
+        Dwarf_Line* row = dwarf_onesrcline(rows, index);
+        Dwarf_Addr start = 0;
+        bool is_end = false;
+        bool is_statement = false;
+        dwarf_lineaddr(row, &start);
+        dwarf_lineendsequence(row, &is_end);
+        dwarf_linebeginstatement(row, &is_statement);
+        // One that is no statement may be left over from the function before.
+        if (start == address && is_statement && !is_end) return row;
+    }
+    return nullptr;
+}
+
 }  // namespace
 
 DebugInfo::DebugInfo(const ElfFile& file, const DebugFiles& debug_files,
@@ -154,6 +172,20 @@ std::vector<Frame> DebugInfo::frames_at(std::uint64_t address) {
     Unit& unit = unit_of(root);
     const Range* function = find_range(unit.functions, address);
     if (function == nullptr) return {{.file = file, .line = static_cast<std::uint32_t>(line)}};
+
+    // At the start of what GCC makes of an OpenMP construct, the first of several rows is the
+    // directive's.
+    if (address == function->start &&
+        functions_.name_at(address).find("._omp_fn.") != std::string_view::npos) {
+        if (Dwarf_Line* row = first_row_at(root, address)) {
+            Dwarf_Die owner = function->owner;
+            Frame frame = describe(owner, unit, address);
+            dwarf_lineno(row, &line);
+            frame.file = source_path(root, dwarf_linesrc(row, nullptr, nullptr));
+            frame.line = static_cast<std::uint32_t>(line);
+            return {frame};
+        }
+    }
 
     std::vector<Frame> frames;
     std::vector<Dwarf_Die> calls = inlined_calls(function->owner, address);

@@ -1,0 +1,20 @@
+/* MPI from within parallel regions, in which one thread of each rank has most of the work. */
+#include <mpi.h>
+#include <omp.h>
+#include <unistd.h>
+
+int main(int argc, char** argv) {
+    int provided;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    for (int step = 0; step < 4; step++) {
+#pragma omp parallel num_threads(2) /* step */
+        {
+            if (omp_get_thread_num() == 0) MPI_Barrier(MPI_COMM_WORLD);
+            for (const double end = omp_get_wtime() + 0.04 * omp_get_thread_num();
+                 omp_get_wtime() < end;) {
+            }
+        }
+    }
+    MPI_Finalize();
+    return 0;
+}

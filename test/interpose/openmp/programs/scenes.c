@@ -1,0 +1,138 @@
+/* Usage: scenes SCENE. Each is a function here. */
+#include <fcntl.h>
+#include <omp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { OFTEN = 6000 };
+
+static volatile long sink;
+
+static double seconds(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+__attribute__((noinline)) static void burn(double duration) {
+    const double end = seconds(CLOCK_THREAD_CPUTIME_ID) + duration;
+    while (seconds(CLOCK_THREAD_CPUTIME_ID) < end) {
+        for (int i = 0; i < 20000; i++) sink = i;
+    }
+}
+
+__attribute__((noinline)) static void uneven_step(void) {
+#pragma omp parallel num_threads(2) /* uneven */
+    burn(omp_get_thread_num() == 1 ? 0.04 : 0.002);
+    sink++;
+}
+
+static void uneven(void) {
+    for (int i = 0; i < 5; i++) uneven_step();
+}
+
+static void serial(void) {
+#pragma omp parallel num_threads(4)
+    usleep(20000);
+    burn(0.2);
+}
+
+/* One of the many is long. */
+static void tiny(void) {
+    for (int i = 0; i < OFTEN; i++) {
+#pragma omp parallel num_threads(2) /* tiny */
+        {
+            if (i == OFTEN / 2 && omp_get_thread_num() == 1) usleep(20000);
+        }
+    }
+}
+
+static void tiny_inside(void) {
+#pragma omp parallel num_threads(2)
+    for (int i = 0; i < OFTEN; i++) {
+#pragma omp critical
+        sink++;
+#pragma omp barrier
+    }
+#pragma omp parallel num_threads(2)
+#pragma omp single nowait
+    for (int i = 0; i < OFTEN; i++) {
+#pragma omp task
+        sink++;
+    }
+}
+
+static void nested(void) {
+    omp_set_max_active_levels(2);
+    for (int size = 1; size <= 4; size++) {
+#pragma omp parallel num_threads(size % 4 + 1) /* outer */
+        {
+#pragma omp parallel num_threads(2) /* inner */
+            sink++;
+        }
+    }
+}
+
+static void calls(void) {
+    const int file = open("/dev/null", O_WRONLY);
+#pragma omp parallel num_threads(2)
+    {
+        void* volatile block = malloc(100);
+        free(block);
+        if (write(file, "x", 1) != 1) abort();
+        usleep(1000);
+    }
+    const pid_t child = fork();
+    if (child == 0) {
+#pragma omp parallel num_threads(1) /* child */
+        sink++;
+        _exit(0);
+    }
+    waitpid(child, NULL, 0);
+}
+
+static void killed_inside(void) {
+#pragma omp parallel num_threads(3)
+    {
+        if (omp_get_thread_num() == 1) {
+            usleep(50000);
+#pragma omp critical
+            raise(SIGKILL);
+        }
+    }
+}
+
+static void killed_after(void) {
+#pragma omp parallel num_threads(2)
+    usleep(omp_get_thread_num() == 0 ? 20000 : 0);
+    usleep(200000);
+    raise(SIGKILL);
+}
+
+static void one_long_region(void) {
+#pragma omp parallel num_threads(2)
+    for (int i = 0; i < 30; i++) {
+        usleep(10000);
+#pragma omp barrier
+    }
+}
+
+int main(int argc, char** argv) {
+#define SCENE(name) \
+    if (argc == 2 && strcmp(argv[1], #name) == 0) return name(), 0
+    SCENE(uneven);
+    SCENE(serial);
+    SCENE(tiny);
+    SCENE(tiny_inside);
+    SCENE(nested);
+    SCENE(calls);
+    SCENE(killed_inside);
+    SCENE(killed_after);
+    SCENE(one_long_region);
+    return 2;
+}
