@@ -18,6 +18,15 @@ def calls() -> int:
     return 635_621
 
 
+def dive(levels: int) -> int:
+    return dive(levels - 1) + 1 if levels else 1
+
+
+def deep_calls() -> int:
+    """From 3.11 the interpreter maps and unmaps memory for the frames, all the time."""
+    return sum(dive(500) for _ in range(500))
+
+
 def writes() -> int:
     for _ in range(50_000):
         os.write(NULL, b"x")
@@ -30,4 +39,5 @@ def cpu_ns_of_one(work: Callable[[], int]) -> float:
     return (time.thread_time_ns() - start) / count
 
 
-print(min(cpu_ns_of_one({"calls": calls, "writes": writes}[sys.argv[1]]) for _ in range(ROUNDS)))
+KINDS = {"calls": calls, "deep": deep_calls, "writes": writes}
+print(min(cpu_ns_of_one(KINDS[sys.argv[1]]) for _ in range(ROUNDS)))

@@ -28,13 +28,13 @@ inline const void* script_line_or(const Function& function, const void* caller) 
     return line != nullptr ? line : caller;
 }
 
-// Whether such a site is looked up anew for each call. Allocations and free locks are too many.
+// Whether such a site is looked up anew for each call. Free locks are too many, and so are
+// allocations and mappings, of which only the large ones ask for a line.
 constexpr bool follows_script(const Function& function, std::uint32_t object) {
     using journal::Api, journal::bit, journal::Role;
     if (function.role == Role::lock) return (object & journal::object::contended) != 0;
-    if (function.role >= Role::allocate && function.role <= Role::deallocate) return false;
-    constexpr journal::ApiSet apis = bit(Api::mpi) | bit(Api::io) | bit(Api::osrt) |
-                                     bit(Api::cuda) | bit(Api::pthread) | bit(Api::malloc);
+    constexpr journal::ApiSet apis =
+        bit(Api::mpi) | bit(Api::io) | bit(Api::osrt) | bit(Api::cuda) | bit(Api::pthread);
     return (apis & bit(function.api)) != 0 && function.role <= Role::gpu_sync;
 }
 

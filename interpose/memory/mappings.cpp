@@ -40,14 +40,15 @@ template <class Run>
 void* record_mapping(const Function& function, const void* caller, const void* old_address,
                      std::size_t old_size, std::size_t size, Run run) {
     if (is_allocators_business(caller)) return run();
-    Call call(function, caller);
+    const bool is_large = std::max(size, old_size) >= large_size;
+    Call call(function, is_large ? preload::script_line_or(function, caller) : caller);
     void* address = run();
     if (!call) return address;
     call.stop();
     const bool succeeded = address != MAP_FAILED;
     if (succeeded && size >= large_size) call.take_path();
     if (succeeded) call.count_bytes(size, old_size);
-    if (!succeeded || (std::max(size, old_size) < large_size && !preload::gate.every_call)) {
+    if (!succeeded || (!is_large && !preload::gate.every_call)) {
         call.finish_or_fold();
         return address;
     }
