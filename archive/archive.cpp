@@ -1,5 +1,8 @@
 #include "archive/archive.hpp"
 
+#include <sys/utsname.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -10,6 +13,14 @@
 #include "journal/layout.hpp"
 #include "support/error.hpp"
 #include "support/installation.hpp"
+
+// OTF2 mixes this into the id of each archive. The C library's looks up the node's own name, which
+// may take a question to a name server, and seconds for each archive if none answers.
+extern "C" long gethostid() {
+    utsname node{};
+    uname(&node);
+    return static_cast<std::int32_t>(std::hash<std::string_view>{}(node.nodename));
+}
 
 namespace trace_run::archive {
 namespace {
@@ -73,6 +84,11 @@ void throw_otf2_error(OTF2_ErrorCode code) {
 
 std::filesystem::path event_file(const std::filesystem::path& folder, OTF2_LocationRef location) {
     return folder / journal::layout::archive / fmt::format("{}.evt", location);
+}
+
+std::filesystem::path definition_file(const std::filesystem::path& folder,
+                                      OTF2_LocationRef location) {
+    return event_file(folder, location).replace_extension("def");
 }
 
 Archive::Archive(const std::filesystem::path& folder) {

@@ -18,6 +18,8 @@ inline void check(OTF2_ErrorCode code) {
 }
 
 std::filesystem::path event_file(const std::filesystem::path& folder, OTF2_LocationRef location);
+std::filesystem::path definition_file(const std::filesystem::path& folder,
+                                      OTF2_LocationRef location);
 
 class Archive {
 public:

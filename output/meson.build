@@ -16,17 +16,18 @@ convert_dep = declare_dependency(
     'gpu/devices.cpp', 'gpu/gpu_catalog.cpp', 'gpu/range_lanes.cpp', 'gpu/translation.cpp',
     'gpu/work_lanes.cpp',
     'otf2/catalog.cpp', 'otf2/catalog_comms.cpp', 'otf2/definitions.cpp',
+    'otf2/local_definitions.cpp',
     dependencies: convert_dependencies,
   ),
 )
 
-merge_dependencies = [convert_dep, clock_fit_dep, cube_dep, symbolizer_dep, sqlite_dep, table_dep]
+merge_dependencies = [convert_dep, clock_fit_dep, crew_dep, cube_dep, symbolizer_dep, sqlite_dep, table_dep]
 merge_dep = declare_dependency(
   dependencies: merge_dependencies,
   link_with: static_library(
     'merge',
     'merge/assemble.cpp', 'merge/catch_up.cpp', 'merge/closing.cpp', 'merge/gather.cpp',
-    'merge/losses.cpp', 'merge/precedences.cpp', 'merge/profile_writer.cpp',
+    'merge/location_files.cpp', 'merge/losses.cpp', 'merge/precedences.cpp', 'merge/profile_writer.cpp',
     'merge/result_folder.cpp', 'merge/roster.cpp', 'merge/run.cpp', 'merge/standings.cpp',
     'merge/status.cpp', 'merge/timeline.cpp', 'merge/trims.cpp',
     dependencies: merge_dependencies,

@@ -4,15 +4,15 @@
 
 #include <fstream>
 
-#include "journal/codec.hpp"
 #include "journal/live_file.hpp"
 #include "journal/reader.hpp"
 #include "support/error.hpp"
+#include "support/packing.hpp"
 
 namespace trace_run::output {
 namespace {
 
-using Buffer = std::vector<std::byte>;
+using Buffer = support::Bytes;
 
 struct Section {
     std::uint64_t offset;
@@ -25,48 +25,6 @@ struct Header {
     std::uint32_t version = summary_version;
     std::array<Section, 3> sections{};
 };
-
-template <class Value>
-concept Sequence = requires(Value value) {
-    value.emplace_back();
-};
-
-// Structs are their fields in order, and lists their length and their items.
-template <class Value>
-void put(Buffer& out, const Value& value) {
-    if constexpr (journal::Number<Value>) {
-        std::array<std::byte, journal::max_number_size> bytes{};
-        out.insert(out.end(), bytes.data(), journal::put(bytes.data(), value));
-    } else if constexpr (std::is_same_v<Value, std::string>) {
-        put(out, value.size());
-        const auto bytes = std::as_bytes(std::span(value));
-        out.insert(out.end(), bytes.begin(), bytes.end());
-    } else if constexpr (Sequence<Value>) {
-        put(out, value.size());
-        for (const auto& item : value) put(out, item);
-    } else {
-        journal::with_fields(value, [&](const auto&... fields) { (put(out, fields), ...); });
-    }
-}
-
-template <class Value>
-void get(journal::Decoder& in, std::uint32_t version, Value& value) {
-    if constexpr (journal::Number<Value>) {
-        in.get(value);
-    } else if constexpr (std::is_same_v<Value, std::string>) {
-        std::string_view text;
-        in.get(text);
-        value = text;
-    } else if constexpr (Sequence<Value>) {
-        std::uint64_t count = 0;
-        in.get(count);
-        for (; count != 0 && !in.failed(); --count) get(in, version, value.emplace_back());
-    } else if constexpr (requires { Value::first_version; }) {
-        if (version >= Value::first_version) get(in, version, value.value);
-    } else {
-        journal::with_fields(value, [&](auto&... fields) { (get(in, version, fields), ...); });
-    }
-}
 
 std::uint64_t crc_of(journal::Bytes bytes) {
     return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
@@ -111,11 +69,9 @@ Stored read_section(const fs::path& part, std::size_t index) {
 template <class Value>
 Value load(const fs::path& part, std::size_t index) {
     const auto [version, bytes] = read_section(part, index);
-    journal::Decoder decoder(bytes);
-    Value value;
-    get(decoder, version, value);
-    if (decoder.failed() || decoder.remaining() != 0) refuse_damaged(part);
-    return value;
+    std::optional<Value> value = support::unpacked<Value>(bytes, version);
+    if (!value) refuse_damaged(part);
+    return std::move(*value);
 }
 
 }  // namespace
@@ -126,7 +82,7 @@ void save_summary(const fs::path& part, const Summary& summary) {
     auto* section = header.sections.data();
     const auto add = [&](const auto& value) {
         const std::size_t offset = bytes.size();
-        put(bytes, value);
+        support::pack(bytes, value);
         *section++ = {offset, bytes.size() - offset, crc_of(journal::Bytes(bytes).subspan(offset))};
     };
     add(summary.outline);

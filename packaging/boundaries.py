@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 INSIDE = ("journal/", "preload/")
-OUTSIDE = ("journal/", "support/", "filter/", "archive/", "cube/")
+OUTSIDE = ("journal/", "support/", "filter/", "archive/", "crew/", "cube/")
 # The longest prefix of a file's path decides. Each may also include from itself.
 MAY_USE = {
     "journal/": (),
@@ -17,7 +17,8 @@ MAY_USE = {
     "cupti/": (*INSIDE, "interpose/libc_wrapper.hpp", "unwind/capture.hpp"),
     "unwind/": INSIDE,
     "unwind/symbol": ("journal/",),
-    "support/": (),
+    "support/": ("journal/codec.hpp",),
+    "crew/": ("journal/", "support/"),
     "cube/": ("journal/", "support/"),
     "archive/": ("journal/", "support/"),
     "output/": (*OUTSIDE, "unwind/symbolizer.hpp"),

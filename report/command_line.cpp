@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "journal/text.hpp"
 #include "support/error.hpp"
@@ -43,7 +44,7 @@ Time parse_time(std::string_view flag, std::string_view value) {
     return static_cast<Time>(nanoseconds);
 }
 
-constexpr std::array<Option, 7> common_options{{
+constexpr std::array<Option, 9> common_options{{
     {{"--format", "FORMAT", "table (the default), csv or json"},
      [](CommandLine& line, std::string_view value) {
          line.request.format = support::parse_format(value);
@@ -58,6 +59,10 @@ constexpr std::array<Option, 7> common_options{{
      [](CommandLine& line, std::string_view value) {
          line.request.to = parse_time("--to", value);
      }},
+    {{"--jobs", "N", crew::jobs_help, 'j'},
+     [](CommandLine& line, std::string_view value) { line.crew.set_jobs(value); }},
+    {{"--mpi", "HOW", crew::mpi_help},
+     [](CommandLine& line, std::string_view value) { line.crew.set_mpi(value); }},
     {{"--help", "", "Print this help", 'h'},
      [](CommandLine& line, std::string_view) { line.action = CommandLine::Action::help; }},
     {{"--version", "", "Print the version", 'V'},
@@ -157,7 +162,10 @@ CommandLine parse_command_line(std::span<const std::string> arguments) {
             operands.push_back(*next);
             continue;
         }
-        std::string_view value = *next;
+        // As make takes it: -j4.
+        const bool is_glued = next->starts_with("-j") && std::isdigit((*next)[2]) != 0;
+        const std::string word = is_glued ? "-j=" + next->substr(2) : *next;
+        std::string_view value = word;
         const bool attached = value.find('=') != std::string_view::npos;
         const Option option = find_option(journal::take_until(value, '='),
                                           operands.empty() ? nullptr : report_named(operands[0]));
@@ -183,7 +191,7 @@ std::string help_text() {
         "Usage: trace-report [REPORT] [options] DIR|FILE.otf2\n"
         "       trace-report compare [options] A B\n\n"
         "Reports on a result of trace-run, or on any OTF2 trace. The default is "
-        "{}.\n\nReports:\n",
+        "{}.\nUnder mpirun, the processes share the ranks, and print what one would.\n\nReports:\n",
         reports().front()->name);
     for (const Report* report : reports()) {
         text += fmt::format("  {:<21} {}\n", report->name, report->summary);

@@ -1,6 +1,7 @@
 // trace-report's arguments.
 #pragma once
 
+#include "crew/crew.hpp"
 #include "report/report.hpp"
 
 namespace trace_run::report {
@@ -11,6 +12,7 @@ struct CommandLine {
     Action action = Action::report;
     const Report* report = nullptr;
     Request request;
+    crew::Options crew;
 };
 
 // Options may come anywhere before "--". Throws Error for bad usage.

@@ -124,24 +124,23 @@ const Analysis& Input::analysis() {
 
 const Traffic& Input::traffic() {
     if (traffic_) return *traffic_;
-    traffic_ = std::make_unique<Traffic>(trace().selection());
-    trace().read(Trace::Order::location, Trace::Scope::chosen, {traffic_.get()});
+    traffic_ = std::make_unique<Traffic>();
+    trace().read(Trace::Order::location, Trace::Scope::chosen, {}, {traffic_.get()});
     return *traffic_;
 }
 
 void Input::read_in_one_pass(Visitor& visitor, MessageListener& listener) {
-    traffic_ = std::make_unique<Traffic>(trace().selection());
+    traffic_ = std::make_unique<Traffic>();
     // At the start of a window, counters are summed over the processes.
-    const auto order = request_.is_window() ? Trace::Order::time : Trace::Order::nearly_time;
-    const auto read_with = [&](auto*... more) {
-        analysis_ = analyse(trace(), &listener, [&](Visitor& one, Visitor& other) {
-            trace().read(order, Trace::Scope::all,
-                         {&one, &other, &visitor, traffic_.get(), more...});
-        });
-    };
-    if (has_own_profile() && !request_.is_window()) return read_with();
-    derived_profile_.emplace(profile_of(trace(), [&](Visitor& tally) { read_with(&tally); }),
-                             request_.ranks);
+    Company company{request_.is_window() ? Trace::Order::time : Trace::Order::nearly_time,
+                    {&visitor},
+                    {traffic_.get()},
+                    &listener};
+    std::optional<EventTotals> totals;
+    if (!has_own_profile() || request_.is_window())
+        company.collectors.push_back(&totals.emplace(trace()));
+    analysis_ = analyse(trace(), std::move(company));
+    if (totals) derived_profile_.emplace(totals->finish(), request_.ranks);
 }
 
 bool Input::may_have_recorded(journal::ApiSet apis) {

@@ -3,14 +3,10 @@
 #include "report/command_line.hpp"
 #include "support/installation.hpp"
 #include "support/output.hpp"
-#include "support/resources.hpp"
 #include "support/say.hpp"
 
 namespace trace_run::report {
 namespace {
-
-constexpr int failure = 1;
-constexpr int bad_usage = 2;
 
 // The state of a job is in its journals, which only trace-merge reads.
 [[noreturn]] void hand_to_merge(const CommandLine& line) {
@@ -18,6 +14,7 @@ constexpr int bad_usage = 2;
     const std::string format(support::name_of(line.request.format));
     std::string folder = result_folder(line.request.path);
     if (folder.starts_with('-')) folder = fmt::format("./{}", folder);
+    crew::disband();
     execl(program.c_str(), "trace-merge", "--speaker", support::speaker().c_str(), "--status",
           "--format", format.c_str(), folder.c_str(), nullptr);
     throw support::Error("cannot run {}: {}", program, support::errno_text());
@@ -29,7 +26,6 @@ void run(const CommandLine& line) {
         return support::write_output(fmt::format("trace-report {}\n", support::version()));
     }
     if (line.report->make == nullptr && line.report->write == nullptr) hand_to_merge(line);
-    support::allow_many_open_files();
     Input input(line.request);
     print_report(*line.report, input, line.request);
     for (const std::string& note : input.notes()) support::say("note: {}", note);
@@ -40,16 +36,14 @@ void run(const CommandLine& line) {
 
 int main(int argc, char** argv) {
     using namespace trace_run;
-    int status = report::bad_usage;
-    try {
-        support::set_speaker("trace-report");
-        const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
-        const report::CommandLine line = report::parse_command_line(arguments);
-        status = report::failure;
-        report::run(line);
-        return 0;
-    } catch (const std::exception& error) {
-        support::say_text(error.what());
-        return status;
-    }
+    support::set_speaker("trace-report");
+    const std::vector<std::string> words(argv, argv + argc);
+    report::CommandLine line;
+    return crew::run_program(
+        words,
+        [&] {
+            line = report::parse_command_line(std::span(words).subspan(std::min(argc, 1)));
+            return line.crew;
+        },
+        [&] { report::run(line); });
 }

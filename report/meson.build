@@ -1,4 +1,4 @@
-report_dependencies = [journal_dep, cube_dep, filter_dep, sqlite_dep, table_dep, archive_dep]
+report_dependencies = [journal_dep, crew_dep, cube_dep, filter_dep, sqlite_dep, table_dep, archive_dep]
 
 subdir('html')
 
@@ -6,16 +6,18 @@ report_sources = files(
   'command_line.cpp', 'input.cpp', 'report.cpp',
 
   'reading/archive.cpp', 'reading/call_paths.cpp', 'reading/decoder.cpp',
-  'reading/definitions.cpp', 'reading/event_text.cpp', 'reading/global_definitions.cpp',
-  'reading/sources.cpp', 'reading/spool.cpp', 'reading/trace.cpp',
+  'reading/definitions.cpp', 'reading/event_files.cpp', 'reading/event_text.cpp',
+  'reading/frames.cpp', 'reading/global_definitions.cpp', 'reading/pass.cpp', 'reading/plan.cpp',
+  'reading/replay.cpp', 'reading/scan.cpp', 'reading/shard.cpp', 'reading/shard_pool.cpp',
+  'reading/sources.cpp', 'reading/spool.cpp', 'reading/trace.cpp', 'reading/view.cpp',
 
   'profile/calls.cpp', 'profile/files.cpp', 'profile/from_trace.cpp', 'profile/locks.cpp',
-  'profile/memory.cpp', 'profile/profile.cpp', 'profile/site.cpp',
+  'profile/memory.cpp', 'profile/profile.cpp', 'profile/site.cpp', 'profile/tally.cpp',
 
-  'analysis/accounts.cpp', 'analysis/analysis.cpp', 'analysis/blame.cpp',
+  'analysis/accounts.cpp', 'analysis/analysis.cpp', 'analysis/blame.cpp', 'analysis/bookkeeper.cpp',
   'analysis/collectives.cpp', 'analysis/critical_path.cpp', 'analysis/history.cpp',
-  'analysis/messages.cpp', 'analysis/sampled_functions.cpp', 'analysis/wait_state.cpp',
-  'analysis/waits.cpp',
+  'analysis/messages.cpp', 'analysis/sampled_functions.cpp', 'analysis/traffic.cpp',
+  'analysis/wait_scan.cpp', 'analysis/wait_state.cpp', 'analysis/waits.cpp',
 
   'verdict/efficiencies.cpp', 'verdict/findings.cpp', 'verdict/sheet_from_profile.cpp',
   'verdict/summary.cpp', 'verdict/time_sheet.cpp', 'verdict/verdict.cpp',

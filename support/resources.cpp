@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <mutex>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -19,6 +20,12 @@ void allow_many_open_files() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+std::size_t most_open_files() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur;
+}
+
 std::size_t usable_processors() {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
@@ -30,14 +37,19 @@ std::size_t usable_processors() {
 void parallel_for(std::size_t count, std::size_t most_threads,
                   const std::function<void(std::size_t)>& work) {
     std::atomic<std::size_t> next = 0;
-    std::atomic_flag has_failed;
+    std::mutex failing;
+    std::size_t first_failed = count;
     std::exception_ptr failure;
     const auto take_work = [&] {
-        try {
-            for (std::size_t index = next++; index < count; index = next++) work(index);
-        } catch (...) {
-            next = count;
-            if (!has_failed.test_and_set()) failure = std::current_exception();
+        for (std::size_t index = next++; index < count; index = next++) {
+            try {
+                work(index);
+            } catch (...) {
+                next = count;
+                const std::lock_guard lock(failing);
+                if (index < first_failed) failure = std::current_exception();
+                first_failed = std::min(first_failed, index);
+            }
         }
     };
     {

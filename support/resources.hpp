@@ -9,14 +9,14 @@ namespace trace_run::support {
 // Raises the soft limit to the hard one.
 void allow_many_open_files();
 
+// The soft limit.
+std::size_t most_open_files();
+
 // The processors that this process may run on.
 std::size_t usable_processors();
 
-// Threads for work that mostly waits for a file system, however few processors there are.
-inline constexpr std::size_t file_workers = 16;
-
 // Calls `work` with each index below `count`, on up to `most_threads` threads. After a failure no
-// further work is begun, and the first exception is thrown here.
+// further work is begun, and the exception of the lowest index is thrown here.
 void parallel_for(std::size_t count, std::size_t most_threads,
                   const std::function<void(std::size_t)>& work);
 

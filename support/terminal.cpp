@@ -12,6 +12,8 @@
 namespace trace_run::support {
 namespace {
 
+bool needs_size = false;
+
 struct Character {
     char32_t code = 0;
     std::size_t size = 1;
@@ -74,8 +76,11 @@ std::size_t bytes_that_fit(Iterator first, Iterator last, std::size_t width) {
 std::optional<std::size_t> terminal_columns(int descriptor) {
     winsize size{};
     if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
-    return size.ws_col != 0 ? size.ws_col : default_columns;
+    if (size.ws_col != 0) return size.ws_col;
+    return needs_size ? std::nullopt : std::optional(default_columns);
 }
+
+void ignore_terminals_without_size() { needs_size = true; }
 
 std::string printable(std::string_view text) {
     std::string result;

@@ -12,6 +12,8 @@ inline constexpr std::size_t default_columns = 80;
 
 // Empty if the descriptor is not a terminal.
 std::optional<std::size_t> terminal_columns(int descriptor);
+// From now on, one that does not say its size is taken for a pipe.
+void ignore_terminals_without_size();
 
 // Control characters, and bytes that are not UTF-8, become \n, \t, \r or \xNN.
 std::string printable(std::string_view text);

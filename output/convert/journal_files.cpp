@@ -102,6 +102,10 @@ bool JournalFiles::log_is_ended() const {
            header.kind == journal::BlockKind::end;
 }
 
+bool JournalFiles::is_bound_to_this_node() const {
+    return live_.parent_path() != log_.parent_path() && size_of(live_) != 0;
+}
+
 bool JournalFiles::is_out_of_reach() const {
     return live_.parent_path() != log_.parent_path() && size_of(live_) == 0 && size_of(log_) != 0 &&
            !log_is_ended();

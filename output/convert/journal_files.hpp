@@ -17,6 +17,7 @@ inline constexpr std::chrono::seconds snapshot_interval{30};
 
 class JournalFiles {
 public:
+    JournalFiles() = default;
     // Throws journal::NewerFormat.
     explicit JournalFiles(fs::path log);
 
@@ -36,6 +37,8 @@ public:
     // It lives, and has not closed the journal.
     [[nodiscard]] bool is_running() const;
     [[nodiscard]] bool has_writer() const;
+    // Its live file is in the scratch space of this node.
+    [[nodiscard]] bool is_bound_to_this_node() const;
     // Its live file is in the scratch space of another node, and the log has not been ended.
     [[nodiscard]] bool is_out_of_reach() const;
     // Such a journal's writer has saved a snapshot lately.
@@ -49,6 +52,10 @@ public:
 
     void remove() const;
     void move_to(const fs::path& folder) const;
+
+    static auto members_of(auto& files) {
+        return std::tie(files.log_, files.live_, files.domain_, files.pid_, files.birth_);
+    }
 
 private:
     [[nodiscard]] bool is_of_this_boot() const;

@@ -6,8 +6,10 @@
 
 #include "output/merge/call_sites.hpp"
 #include "output/merge/construct_names.hpp"
+#include "output/merge/location_files.hpp"
 #include "output/merge/losses.hpp"
 #include "output/merge/profile_writer.hpp"
+#include "output/merge/read_ahead.hpp"
 #include "output/otf2/vocabulary.hpp"
 #include "support/progress.hpp"
 
@@ -18,15 +20,17 @@ class TraceWriter {
 public:
     TraceWriter(const fs::path& folder, const Run& run, const Communicators& communicators,
                 const NamedPaths& paths, GpuDevices& gpus, unwind::Symbolizer& symbolizer)
-        : folder_(folder),
-          run_(run),
-          archive_(open_archive(folder, run)),
-          catalog_(archive_, run.timeline.properties(), communicators, paths, gpus,
-                   [&](const Module& module, std::uint64_t address) {
-                       const unwind::Frame& caller = caller_at(symbolizer, module, address);
-                       return SourcePlace{caller.file.empty() ? caller.function : caller.file,
-                                          caller.line};
-                   }) {}
+        : run_(run),
+          archive_(open_archive(folder, longest_list(run))),
+          files_(folder, longest_list(run)),
+          catalog_(
+              archive_, run.timeline.properties(), communicators, paths, gpus,
+              [&](const Module& module, std::uint64_t address) {
+                  const unwind::Frame& caller = caller_at(symbolizer, module, address);
+                  return SourcePlace{caller.file.empty() ? caller.function : caller.file,
+                                     caller.line};
+              },
+              [this](LocalDefinitions own) { files_.write(std::move(own)); }) {}
 
     void add_missing_rank(std::uint32_t rank) {
         const Outline outline{.domain = {.host = "unknown node"}};
@@ -45,13 +49,14 @@ public:
             catalog_.add({is_rank ? fmt::format("MPI Rank {}", seat) : name_of(source), is_rank,
                           outline, contents, view, node.offsets, paths});
         for (std::uint32_t lane = 0; lane < outline.lanes.size(); ++lane) {
-            link(archive::event_file(source.part, lane_location(lane)),
-                 archive::event_file(folder_, lane_location(lane, group)));
+            files_.link(archive::event_file(source.part, lane_location(lane)),
+                        lane_location(lane, group));
         }
         return group;
     }
 
     void finish() {
+        files_.finish();
         const auto lacks_links = [](const Source& source) {
             return source.outline.lacks_thread_links;
         };
@@ -60,23 +65,20 @@ public:
     }
 
 private:
-    static Archive open_archive(const fs::path& folder, const Run& run) {
+    static std::uint64_t longest_list(const Run& run) {
         std::uint64_t locations = run.roster.ranks;
         std::uint64_t longest_table = 0;
         for (const Source& source : run.sources) {
             locations += source.outline.lanes.size();
             longest_table = std::max(longest_table, source.outline.longest_table);
         }
-        Archive archive(folder);
-        archive.begin_definitions(std::max(locations, longest_table));
-        return archive;
+        return std::max(locations, longest_table);
     }
 
-    // Not moved, so that an interrupted merge leaves the parts whole.
-    static void link(const fs::path& from, const fs::path& to) {
-        std::error_code unsupported;
-        fs::create_hard_link(from, to, unsupported);
-        if (unsupported) fs::copy_file(from, to);
+    static Archive open_archive(const fs::path& folder, std::uint64_t longest_list) {
+        Archive archive(folder);
+        archive.begin_definitions(longest_list);
+        return archive;
     }
 
     [[nodiscard]] std::string name_of(const Source& source) const {
@@ -88,9 +90,9 @@ private:
                            fs::path(source.process().path).filename().native());
     }
 
-    fs::path folder_;
     const Run& run_;
     Archive archive_;
+    LocationFiles files_;
     Catalog catalog_;
 };
 
@@ -112,13 +114,17 @@ void assemble(const Run& run, support::Database& profile, const fs::path& trace_
     if (!trace_folder.empty())
         trace.emplace(trace_folder, run, communicators, paths, gpus, symbolizer);
     support::Progress progress("merging", run.roster.seats.size(), "processes");
-    for (std::uint32_t seat = 0; seat < run.roster.seats.size(); ++seat, progress.advance()) {
+    const auto load = [&](std::size_t seat) {
+        const std::uint32_t source = run.roster.seats[seat].source;
+        return source == none ? Contents{} : run.sources[source].contents();
+    };
+    read_ahead(run.roster.seats.size(), load, [&](std::uint32_t seat, Contents contents) {
+        progress.advance();
         const std::uint32_t source = run.roster.seats[seat].source;
         if (source == none) {
             if (trace) trace->add_missing_rank(seat);
-            continue;
+            return;
         }
-        Contents contents = run.sources[source].contents();
         name_constructs(symbolizer, contents);
         gpus.name_copies(run.sources[source].outline, contents);
         name_compiled_functions(symbolizer, contents);
@@ -127,7 +133,7 @@ void assemble(const Run& run, support::Database& profile, const fs::path& trace_
         const std::vector<std::uint32_t> named = paths.add(contents);
         totals.add(seat, contents, view, named,
                    trace ? trace->add(seat, contents, view, named) : none);
-    }
+    });
     if (trace) trace->finish();
     std::vector<std::string> notes = describe_losses(run);
     for (std::string& warning : symbolizer.warnings()) notes.push_back(std::move(warning));

@@ -2,51 +2,70 @@
 
 #include <algorithm>
 
+#include "crew/chore.hpp"
 #include "journal/layout.hpp"
 #include "output/convert/census.hpp"
 #include "output/convert/conversion.hpp"
 #include "output/convert/draft.hpp"
 #include "output/merge/trims.hpp"
-#include "support/progress.hpp"
-#include "support/resources.hpp"
 
 namespace trace_run::output {
 namespace {
 
 namespace layout = journal::layout;
 
-// Each holds a few megabytes, and a file, for every lane of its part.
-constexpr std::size_t most_converters = 16;
+// Each converter holds a few megabytes, and a file, for every lane of its part.
+constexpr std::size_t most_converters = 128;
+constexpr std::size_t descriptors_of_a_converter = 64;
 
-struct Task {
-    const JournalFiles* files = nullptr;
-    Source source;
-    Foresight foresight;
+// A journal that is to be converted.
+struct Errand {
+    JournalFiles files;
     bool is_running = false;
-    bool was_damaged = false;
+    Foresight foresight;
+};
+
+struct Findings {
+    Outline outline;
+    MpiObjects mpi;  // if a window may have cut messages in two
+    Foresight foresight;
 };
 
 // The journals of one part.
+struct Consignment {
+    fs::path result;
+    std::vector<Errand> errands;
+};
+
+struct Task {
+    Errand errand;
+    Source source;
+};
+
 using Batch = std::vector<Task*>;
 
-Task prepare(const JournalFiles& files) {
-    Task task{&files};
-    task.is_running = files.is_running() || files.seems_to_run_elsewhere();
-    Summary known = survey(files, task.is_running);
-    task.foresight = foresee(known);
+// From another node, a journal that cannot be seen would pass for one that is lost.
+void require_folder_of(const JournalFiles& files) {
+    if (!fs::exists(files.log().parent_path()))
+        throw support::Error("cannot find {}", files.log().parent_path().native());
+}
+
+// Only this node can see all of it.
+bool stays_here(const Errand& errand) {
+    return errand.is_running || errand.files.is_bound_to_this_node();
+}
+
+Findings look_ahead(const Errand& errand) {
+    require_folder_of(errand.files);
+    Summary known = survey(errand.files, errand.is_running);
+    Foresight foresight = foresee(known);
     // A journal that is read while it is written may lack the start of what it ends.
-    task.foresight.is_damaged |= task.is_running;
+    foresight.is_damaged |= errand.is_running;
     const bool has_stopped = known.outline.processes.front().losses.stop != journal::Stop::none;
-    if (task.is_running || has_stopped) task.foresight.links_threads = false;
-    const bool needs_trims = known.outline.windowed && known.outline.rank.size != 0;
-    if (needs_trims) {
-        task.foresight.census = take_census(files, known.contents.mpi);
-        known.contents.mpi.census.value = task.foresight.census;
-    }
-    task.source = {std::move(known.outline),
-                   {},
-                   Contents{.mpi = needs_trims ? std::move(known.contents.mpi) : MpiObjects{}}};
-    return task;
+    if (errand.is_running || has_stopped) foresight.links_threads = false;
+    const bool needs_trims = known.outline.windowed;
+    return {std::move(known.outline), needs_trims ? std::move(known.contents.mpi) : MpiObjects{},
+            std::move(foresight)};
 }
 
 void plan_trims(std::vector<Task>& tasks, std::vector<Source> all) {
@@ -56,7 +75,7 @@ void plan_trims(std::vector<Task>& tasks, std::vector<Source> all) {
     for (const Task& task : tasks) all.push_back(task.source);
     std::vector<Trims> trims = find_trims(all);
     for (std::size_t index = 0; index < tasks.size(); ++index) {
-        tasks[index].foresight.trims = std::move(trims[first + index]);
+        tasks[index].errand.foresight.trims = std::move(trims[first + index]);
     }
 }
 
@@ -90,7 +109,7 @@ std::vector<Batch> plan_batches(std::vector<Task>& tasks, std::size_t other_part
     Batch plain;
     for (Task& task : tasks) {
         const Outline& outline = task.source.outline;
-        if (outline.rank.size == 0 && !outline.gpu.is_used && !task.foresight.is_damaged) {
+        if (outline.rank.size == 0 && !outline.gpu.is_used && !task.errand.foresight.is_damaged) {
             plain.push_back(&task);
         } else {
             batches.push_back({&task});
@@ -109,37 +128,68 @@ std::vector<Batch> plan_batches(std::vector<Task>& tasks, std::size_t other_part
     return batches;
 }
 
-// False if a journal turns out to be other than its survey promised; it is then treated with care.
-bool try_to_convert(const fs::path& folder, const Batch& batch) {
-    Draft draft(folder / batch.front()->files->name());
-    Part part(draft.folder(), batch.size() > 1 ? Part::Use::shared : Part::Use::one_process);
+// Says which of the journals were damaged. Empty if one turns out to be other than its survey
+// promised; it is then treated with care.
+std::optional<std::vector<bool>> try_to_convert(const fs::path& folder,
+                                                std::vector<Errand>& errands) {
+    Draft draft(folder / errands.front().files.name());
+    Part part(draft.folder(), errands.size() > 1 ? Part::Use::shared : Part::Use::one_process);
     bool is_sound = true;
-    for (Task* task : batch) {
-        Foresight& foresight = task->foresight;
+    std::vector<bool> were_damaged;
+    for (auto& [files, is_running, foresight] : errands) {
         if (part.is_shared()) foresight.links_threads = false;
-        if (!Conversion(*task->files, task->files->open(), part, foresight)
-                 .finish(task->is_running)) {
+        if (!Conversion(files, files.open(), part, foresight).finish(is_running)) {
             foresight.is_damaged = true;
             foresight.links_threads = false;
             is_sound = false;
         }
-        task->was_damaged = part.summary.outline.processes.back().losses.is_damaged();
+        were_damaged.push_back(part.summary.outline.processes.back().losses.is_damaged());
     }
     // A writer on another node may have done the same meanwhile, and taken the journal away.
-    if (!is_sound && fs::exists(batch.front()->files->log())) return false;
+    if (!is_sound && fs::exists(errands.front().files.log())) return std::nullopt;
     part.finish();
     draft.publish();
+    return were_damaged;
+}
+
+bool convert(const Consignment& consignment) {
+    const fs::path& result = consignment.result;
+    std::vector<Errand> errands = consignment.errands;
+    require_folder_of(errands.front().files);
+    const bool is_running = errands.front().is_running;
+    const fs::path folder = is_running ? provisional_parts(result) : result / layout::ranks;
+    std::optional<std::vector<bool>> were_damaged = try_to_convert(folder, errands);
+    if (!were_damaged) were_damaged = try_to_convert(folder, errands);
+    for (std::size_t index = 0; !is_running && index < errands.size(); ++index) {
+        const JournalFiles& files = errands[index].files;
+        !were_damaged || (*were_damaged)[index] ? files.move_to(result / layout::damaged)
+                                                : files.remove();
+    }
     return true;
 }
 
-void convert(const fs::path& result, const Batch& batch) {
-    const bool is_running = batch.front()->is_running;
-    const fs::path folder = is_running ? provisional_parts(result) : result / layout::ranks;
-    if (!try_to_convert(folder, batch)) try_to_convert(folder, batch);
-    if (is_running) return;
-    for (const Task* task : batch) {
-        task->was_damaged ? task->files->move_to(result / layout::damaged) : task->files->remove();
+std::size_t converters() {
+    const std::size_t affordable = support::most_open_files() / descriptors_of_a_converter;
+    return std::min({crew::threads(), most_converters, std::max<std::size_t>(affordable, 1)});
+}
+
+const crew::Chore surveying("survey", look_ahead, crew::threads);
+const crew::Chore converting("convert", convert, converters);
+
+std::vector<Task> prepare(const std::vector<JournalFiles>& journals) {
+    std::vector<Errand> errands(journals.size());
+    support::parallel_for(journals.size(), crew::file_threads(), [&](std::size_t index) {
+        const JournalFiles& files = journals[index];
+        errands[index] = {files, files.is_running() || files.seems_to_run_elsewhere()};
+    });
+    std::vector<Task> tasks;
+    for (Findings& found : surveying.share(errands, nullptr, stays_here)) {
+        Errand& errand = errands[tasks.size()];
+        errand.foresight = std::move(found.foresight);
+        tasks.push_back({std::move(errand),
+                         {std::move(found.outline), {}, Contents{.mpi = std::move(found.mpi)}}});
     }
+    return tasks;
 }
 
 }  // namespace
@@ -148,16 +198,17 @@ fs::path provisional_parts(const fs::path& result) { return result / layout::mer
 
 void catch_up(const fs::path& result, const std::vector<JournalFiles>& journals,
               std::vector<Source> parts) {
-    const std::size_t threads = std::min(support::usable_processors(), most_converters);
-    std::vector<Task> tasks(journals.size());
-    support::parallel_for(tasks.size(), threads,
-                          [&](std::size_t index) { tasks[index] = prepare(journals[index]); });
+    std::vector<Task> tasks = prepare(journals);
     const std::vector<Batch> batches = plan_batches(tasks, parts.size());
     plan_trims(tasks, std::move(parts));
-    support::Progress progress("converting", tasks.size(), "journals");
-    support::parallel_for(batches.size(), threads, [&](std::size_t index) {
-        convert(result, batches[index]);
-        progress.advance(batches[index].size());
+    std::vector<Consignment> consignments;
+    for (const Batch& batch : batches) {
+        consignments.push_back({result});
+        for (Task* task : batch) consignments.back().errands.push_back(std::move(task->errand));
+    }
+    support::Progress progress("converting", consignments.size(), "parts");
+    converting.share(consignments, &progress, [](const Consignment& consignment) {
+        return std::any_of(consignment.errands.begin(), consignment.errands.end(), stays_here);
     });
 }
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "archive/archive.hpp"
+#include "crew/chore.hpp"
 #include "journal/layout.hpp"
 #include "output/convert/conversion.hpp"
 #include "output/convert/draft.hpp"
@@ -12,7 +13,6 @@
 #include "output/otf2/vocabulary.hpp"
 #include "support/error.hpp"
 #include "support/progress.hpp"
-#include "support/resources.hpp"
 
 namespace trace_run::output {
 namespace {
@@ -67,41 +67,44 @@ std::vector<fs::path> parts_in(const fs::path& folder) {
     return parts;
 }
 
-bool has_all_event_files(const Source& source) {
+bool has_all_event_files(const fs::path& part, const Outline& outline) {
     std::uint32_t index = 0;
     std::error_code missing;
-    return std::all_of(
-        source.outline.lanes.begin(), source.outline.lanes.end(), [&](const LaneSummary& lane) {
-            return fs::file_size(archive::event_file(source.part, lane_location(index++)),
-                                 missing) == lane.bytes;
-        });
+    return std::all_of(outline.lanes.begin(), outline.lanes.end(), [&](const LaneSummary& lane) {
+        return fs::file_size(archive::event_file(part, lane_location(index++)), missing) ==
+               lane.bytes;
+    });
 }
 
 // Empty if it is damaged.
-std::optional<Source> load_part(const fs::path& part) {
+std::optional<Outline> load_part(const fs::path& part) {
     try {
-        Source source{load_outline(part), part};
+        Outline outline = load_outline(part);
         check_summary(part);
-        if (!has_all_event_files(source)) {
-            source.outline.lanes.clear();
-            source.outline.processes.front().losses.no_events = true;
+        if (!has_all_event_files(part, outline)) {
+            outline.lanes.clear();
+            outline.processes.front().losses.no_events = true;
         }
-        return source;
+        return outline;
     } catch (const support::Error&) {
         return std::nullopt;
     }
 }
 
+const crew::Chore loading("load", load_part, crew::file_threads);
+
 // Returns the parts that are damaged.
 std::vector<fs::path> load_parts(const fs::path& folder, Gathered& gathered) {
     const std::vector<fs::path> parts = parts_in(folder);
-    std::vector<std::optional<Source>> sources(parts.size());
-    support::parallel_for(parts.size(), support::file_workers,
-                          [&](std::size_t index) { sources[index] = load_part(parts[index]); });
+    std::vector<std::optional<Outline>> outlines = loading.share(parts);
     std::vector<fs::path> damaged;
     for (std::size_t index = 0; index < parts.size(); ++index) {
-        if (sources[index]) {
-            gathered.sources.push_back(std::move(*sources[index]));
+        std::optional<Outline>& outline = outlines[index];
+        // Another node may merely be unable to see it.
+        if (crew::members() > 1 && (!outline || outline->processes.front().losses.no_events))
+            outline = load_part(parts[index]);
+        if (outline) {
+            gathered.sources.push_back({std::move(*outline), parts[index]});
         } else {
             damaged.push_back(parts[index]);
         }

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "crew/crew.hpp"
 #include "cube/from_totals.hpp"
 #include "journal/layout.hpp"
 #include "journal/text.hpp"
@@ -14,7 +15,6 @@
 #include "support/installation.hpp"
 #include "support/output.hpp"
 #include "support/profile_file.hpp"
-#include "support/resources.hpp"
 #include "support/say.hpp"
 
 namespace trace_run::output {
@@ -23,18 +23,17 @@ namespace {
 namespace layout = journal::layout;
 using support::Database;
 
-constexpr int failure = 1;
-constexpr int bad_usage = 2;
-
-constexpr std::string_view help = R"(Usage: trace-merge [-q] DIR
+constexpr std::string_view help = R"(Usage: trace-merge [options] DIR
 
 Makes the result of a run from what its processes left in DIR: the trace (traces.otf2) and the
 totals (profile.sqlite, profile.cubex). trace-run does this itself, unless it was killed, was given
 --no-merge or ran in front of each rank. The merge can be interrupted and run again, also while the
-job runs.
+job runs. Under mpirun, the processes share the work, and make the result that one would.
 
 Options:
   -q, --quiet    Say only what the result lacks
+  -j, --jobs N   {}
+      --mpi HOW  {}
   -h, --help     Show this text
       --version  Show the version
 
@@ -45,6 +44,7 @@ struct Request {
     std::string reply;  // to --help or --version
     fs::path folder;
     bool quiet = false;
+    crew::Options crew;
     // trace-run and trace-report give the rest.
     std::optional<CommandEnd> command;
     bool wants_status = false;
@@ -58,8 +58,10 @@ std::uint32_t number_in(std::string_view text) {
 }
 
 Request parse(int argc, char** argv) {
-    static constexpr std::array<option, 9> options{
+    static constexpr std::array<option, 11> options{
         {{"quiet", no_argument, nullptr, 'q'},
+         {"jobs", required_argument, nullptr, 'j'},
+         {"mpi", required_argument, nullptr, 'm'},
          {"help", no_argument, nullptr, 'h'},
          {"version", no_argument, nullptr, 'v'},
          {"speaker", required_argument, nullptr, 'n'},
@@ -71,12 +73,19 @@ Request parse(int argc, char** argv) {
     Request request;
     CommandEnd command;
     opterr = 0;
-    for (int letter = 0; (letter = getopt_long(argc, argv, "qh", options.data(), nullptr)) != -1;) {
+    for (int letter = 0;
+         (letter = getopt_long(argc, argv, ":qhj:", options.data(), nullptr)) != -1;) {
         switch (letter) {
             case 'q': request.quiet = true; break;
-            case 'h': return {.reply = std::string(help)};
+            case 'h': return {.reply = fmt::format(help, crew::jobs_help, crew::mpi_help)};
             case 'v': return {.reply = fmt::format("trace-merge {}\n", support::version())};
-            case 'n': support::set_speaker(optarg); break;
+            case 'j': request.crew.set_jobs(optarg); break;
+            case 'm': request.crew.set_mpi(optarg); break;
+            case ':': throw support::Error("{} needs a value", argv[optind - 1]);
+            case 'n':
+                support::set_speaker(optarg);
+                request.crew.set_mpi("no");
+                break;
             case 'p': command.pid = number_in(optarg); break;
             case 'w': command.status = static_cast<int>(number_in(optarg)); break;
             case 's': request.wants_status = true; break;
@@ -135,9 +144,6 @@ void merge(const ResultFolder& folder, const Request& request) {
 
 void serve(const Request& request) {
     if (!request.reply.empty()) return support::write_output(request.reply);
-    support::allow_many_open_files();
-    // A write past the file-size limit then fails like any other.
-    std::signal(SIGXFSZ, SIG_IGN);
     const ResultFolder folder(request.folder);
     if (request.wants_status) return show_status(folder, request.format);
     try {
@@ -156,15 +162,15 @@ void serve(const Request& request) {
 
 int main(int argc, char** argv) {
     using namespace trace_run;
-    int status = output::bad_usage;
-    try {
-        support::set_speaker("trace-merge");
-        const output::Request request = output::parse(argc, argv);
-        status = output::failure;
-        output::serve(request);
-        return 0;
-    } catch (const std::exception& error) {
-        support::say_text(error.what());
-        return status;
-    }
+    support::set_speaker("trace-merge");
+    // A write past the file-size limit then fails like any other.
+    std::signal(SIGXFSZ, SIG_IGN);
+    output::Request request;
+    return crew::run_program(
+        std::vector<std::string>(argv, argv + argc),
+        [&] {
+            request = output::parse(argc, argv);
+            return request.crew;
+        },
+        [&] { output::serve(request); });
 }

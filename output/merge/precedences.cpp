@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "output/merge/read_ahead.hpp"
+
 namespace trace_run::output {
 namespace {
 
@@ -52,41 +54,45 @@ void pair_members(const Meeting& meeting, std::vector<Precedence>& all) {
 
 std::vector<Precedence> find_precedences(
     std::span<const Source> sources, const Roster& roster,
-    const std::function<Moment(const Outline&, Ticks)>& moment_of) {
+    const std::function<Moment(std::uint32_t, Ticks)>& moment_of) {
     Communicators communicators;
     std::vector<MessageEnd> ends;
     std::map<std::pair<std::uint32_t, std::uint64_t>, Meeting> meetings;
-    for (std::uint32_t rank = 0; rank < roster.ranks; ++rank) {
-        if (roster.seats[rank].source == none) continue;
-        const Source& source = sources[roster.seats[rank].source];
-        if (source.part.empty()) continue;
-        const Communicators::View view =
-            communicators.add(source.contents().mpi, roster.job_at(rank), rank);
-        const Stamps stamps = load_stamps(source.part);
+    using Loaded = std::optional<std::pair<MpiObjects, Stamps>>;
+    const auto load = [&](std::size_t rank) -> Loaded {
+        const std::uint32_t source = roster.seats[rank].source;
+        if (source == none || sources[source].part.empty()) return std::nullopt;
+        return std::pair(sources[source].contents().mpi, load_stamps(sources[source].part));
+    };
+    read_ahead(roster.ranks, load, [&](std::uint32_t rank, const Loaded& loaded) {
+        if (!loaded) return;
+        const auto& [objects, stamps] = *loaded;
+        const std::uint32_t source = roster.seats[rank].source;
+        const Communicators::View view = communicators.add(objects, roster.job_at(rank), rank);
         for (const MessageStamp& stamp : stamps.messages) {
             const std::uint32_t peer = communicators.peer(view, stamp.comm, stamp.peer);
             if (peer == none) continue;
             ends.push_back({{view.comms[stamp.comm], stamp.is_send ? rank : peer,
                              stamp.is_send ? peer : rank, stamp.tag, stamp.ordinal},
                             !stamp.is_send,
-                            moment_of(source.outline, stamp.time)});
+                            moment_of(source, stamp.time)});
         }
         for (const CollectiveStamp& stamp : stamps.collectives) {
             const std::uint32_t comm = view.comms.at(stamp.comm);
             if (comm == none || communicators.comms()[comm].group == none) continue;
             Meeting& meeting = meetings[{comm, stamp.ordinal}];
             if ((stamp.order & journal::order::gives) != 0) {
-                const auto [node, ns] = moment_of(source.outline, stamp.start);
+                const auto [node, ns] = moment_of(source, stamp.start);
                 std::int64_t& last = meeting.last_start.try_emplace(node, ns).first->second;
                 last = std::max(last, ns);
             }
             if ((stamp.order & journal::order::takes) != 0) {
-                const auto [node, ns] = moment_of(source.outline, stamp.end);
+                const auto [node, ns] = moment_of(source, stamp.end);
                 std::int64_t& first = meeting.first_end.try_emplace(node, ns).first->second;
                 first = std::min(first, ns);
             }
         }
-    }
+    });
     std::vector<Precedence> all;
     pair_messages(std::move(ends), all);
     for (const auto& [key, meeting] : meetings) pair_members(meeting, all);

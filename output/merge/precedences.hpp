@@ -15,6 +15,6 @@ struct Moment {
 
 std::vector<Precedence> find_precedences(
     std::span<const Source> sources, const Roster& roster,
-    const std::function<Moment(const Outline&, Ticks)>& moment_of);
+    const std::function<Moment(std::uint32_t source, Ticks)>& moment_of);
 
 }  // namespace trace_run::output

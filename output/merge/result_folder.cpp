@@ -4,10 +4,10 @@
 
 #include <vector>
 
+#include "crew/chore.hpp"
 #include "journal/layout.hpp"
 #include "journal/live_file.hpp"
 #include "support/error.hpp"
-#include "support/resources.hpp"
 #include "support/say.hpp"
 
 namespace trace_run::output {
@@ -22,6 +22,14 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
     std::error_code missing;
     return {fs::directory_iterator(folder, missing), fs::directory_iterator()};
 }
+
+bool remove_part(const fs::path& part) {
+    std::error_code ignored;
+    fs::remove_all(part, ignored);
+    return true;
+}
+
+const crew::Chore removing("remove", remove_part, crew::file_threads);
 
 }  // namespace
 
@@ -103,11 +111,7 @@ void ResultFolder::clean_up() const {
         // In one step, because a merge of half the parts would replace the result by a smaller one.
         fs::rename(path_ / layout::ranks, merging / layout::ranks);
     }
-    const std::vector<fs::path> parts = entries_of(merging / layout::ranks);
-    support::parallel_for(parts.size(), support::file_workers, [&](std::size_t index) {
-        std::error_code ignored;
-        fs::remove_all(parts[index], ignored);
-    });
+    removing.share(entries_of(merging / layout::ranks));
     std::error_code ignored;
     fs::remove_all(merging, ignored);
     remove_claim();

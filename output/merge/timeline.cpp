@@ -57,10 +57,12 @@ void Timeline::fit(std::span<const Source> sources, const Roster& roster) {
         const std::vector<ClockOffset>& ends = nodes_[node].offsets;
         spans.push_back({local_ns(node, ends.front().time), local_ns(node, ends.back().time) + 1});
     }
-    const ClockFit fit = fit_clocks(
-        spans, find_precedences(sources, roster, [&](const Outline& outline, Ticks time) {
-            return Moment{node_of(outline), local_ns(node_of(outline), time)};
-        }));
+    std::vector<std::uint32_t> nodes;  // of each source
+    for (const Source& source : sources) nodes.push_back(node_of(source.outline));
+    const ClockFit fit =
+        fit_clocks(spans, find_precedences(sources, roster, [&](std::uint32_t source, Ticks time) {
+                       return Moment{nodes[source], local_ns(nodes[source], time)};
+                   }));
     violations_ = fit.violations;
     worst_violation_ns_ = fit.worst_violation_ns;
     for (std::size_t index = 1; index < nodes_.size(); ++index) {

@@ -59,13 +59,14 @@ std::vector<std::uint32_t> map_each(const Items& items, const auto& reference_of
 }  // namespace
 
 Catalog::Catalog(Archive& archive, const ClockProperties& clock, const Communicators& communicators,
-                 const NamedPaths& paths, GpuDevices& gpus, Locate locate)
+                 const NamedPaths& paths, GpuDevices& gpus, Locate locate, WriteLocal write_local)
     : archive_(archive),
       definitions_(archive, clock),
       contexts_(definitions_, paths),
       gpus_(definitions_, gpus),
       communicators_(communicators),
-      locate_(std::move(locate)) {}
+      locate_(std::move(locate)),
+      write_local_(std::move(write_local)) {}
 
 void Catalog::define_locations(const Member& member, std::uint32_t group) {
     std::uint32_t index = 0;
@@ -122,22 +123,6 @@ std::vector<Catalog::Table> Catalog::tables_of(const Member& member, std::uint32
     };
 }
 
-void Catalog::write_tables(OTF2_LocationRef location, std::span<const Table> tables,
-                           std::span<const ClockOffset> offsets) {
-    OTF2_DefWriter* writer = archive_.open_definitions(location);
-    for (const auto& [type, references] : tables) {
-        if (references.empty()) continue;
-        const std::unique_ptr<OTF2_IdMap, void (*)(OTF2_IdMap*)> map(
-            OTF2_IdMap_CreateFromUint32Array(references.size(), references.data(), false),
-            OTF2_IdMap_Free);
-        check(OTF2_DefWriter_WriteMappingTable(writer, type, map.get()));
-    }
-    for (const ClockOffset& point : offsets) {
-        check(OTF2_DefWriter_WriteClockOffset(writer, point.time, point.offset, 0));
-    }
-    archive_.close_definitions(writer);
-}
-
 std::uint32_t Catalog::add(const Member& member) {
     const std::uint32_t group = location_groups_++;
     ranks_ += member.is_rank ? 1 : 0;
@@ -150,7 +135,7 @@ std::uint32_t Catalog::add(const Member& member) {
             location, definitions_.string("Master thread"), OTF2_LOCATION_TYPE_CPU_THREAD, 0U,
             group);
         archive_.close_events(archive_.open_events(location));
-        write_tables(location, {}, {});
+        write_local_({location});
         return group;
     }
     define_locations(member, group);
@@ -161,10 +146,11 @@ std::uint32_t Catalog::add(const Member& member) {
     for (std::uint32_t lane = 0; lane < member.outline.lanes.size(); ++lane) {
         const Kind kind = member.outline.lanes[lane].kind;
         std::vector<Table>& own = kind == Kind::gpu_stream ? of_streams : tables;
-        own.back().second = contexts_.map(member.contents.contexts.at(lane), member.paths);
+        own.back().references = contexts_.map(member.contents.contexts.at(lane), member.paths);
         const bool needs_tables = kind != Kind::heap && kind != Kind::gpu_memory;
-        write_tables(lane_location(lane, group), needs_tables ? own : std::span<const Table>(),
-                     member.offsets);
+        write_local_({lane_location(lane, group),
+                      needs_tables ? own : std::vector<Table>(),
+                      {member.offsets.begin(), member.offsets.end()}});
     }
     return group;
 }
@@ -211,10 +197,12 @@ void write_own_definitions(Archive& archive, const Summary& summary) {
         return std::vector<unwind::Frame>{{name, name}};
     });
     GpuDevices gpus(std::array{&outline});
-    Catalog catalog(archive, properties, communicators, paths, gpus,
-                    [](const Module& module, std::uint64_t address) {
-                        return SourcePlace{fmt::format("{}+{:#x}", module.path, address)};
-                    });
+    Catalog catalog(
+        archive, properties, communicators, paths, gpus,
+        [](const Module& module, std::uint64_t address) {
+            return SourcePlace{fmt::format("{}+{:#x}", module.path, address)};
+        },
+        [&](const LocalDefinitions& own) { write_local_definitions(archive, own); });
     const bool is_rank = outline.rank.size != 0;
     catalog.add({is_rank ? fmt::format("MPI Rank {}", outline.rank.rank) : "Process",
                  is_rank || !communicators.comms().empty(),

@@ -9,18 +9,14 @@
 #include "output/gpu/gpu_catalog.hpp"
 #include "output/otf2/context_definitions.hpp"
 #include "output/otf2/definitions.hpp"
+#include "output/otf2/local_definitions.hpp"
 
 namespace trace_run::output {
-
-// Readers add to a location's times what they interpolate between these.
-struct ClockOffset {
-    Ticks time;
-    std::int64_t offset;
-};
 
 class Catalog {
 public:
     using Locate = std::function<SourcePlace(const Module& module, std::uint64_t return_address)>;
+    using WriteLocal = std::function<void(LocalDefinitions)>;
 
     struct Member {
         std::string name;
@@ -33,7 +29,7 @@ public:
     };
 
     Catalog(Archive& archive, const ClockProperties& clock, const Communicators& communicators,
-            const NamedPaths& paths, GpuDevices& gpus, Locate locate);
+            const NamedPaths& paths, GpuDevices& gpus, Locate locate, WriteLocal write_local);
 
     // Ranks come first, in order. Returns the location group. The event files are the caller's to
     // put in place, unless the member has no lanes: then it gets one empty location.
@@ -43,7 +39,7 @@ public:
     void finish(bool has_all_communication, bool has_all_thread_links);
 
 private:
-    using Table = std::pair<OTF2_MappingType, std::vector<std::uint32_t>>;
+    using Table = MappingTable;
 
     // A communicator of MPI, or the threads of a part, or its main thread and its streams.
     struct Comm {
@@ -61,8 +57,6 @@ private:
 
     void define_locations(const Member& member, std::uint32_t group);
     std::vector<Table> tables_of(const Member& member, std::uint32_t group);
-    void write_tables(OTF2_LocationRef location, std::span<const Table> tables,
-                      std::span<const ClockOffset> offsets);
 
     // catalog_comms.cpp. What may be completed by a later member is written at the end.
     void number_new_comms();
@@ -89,6 +83,7 @@ private:
     GpuCatalog gpus_;
     const Communicators& communicators_;
     Locate locate_;
+    WriteLocal write_local_;
     std::uint32_t location_groups_ = 0;
     std::uint32_t ranks_ = 0;
     OTF2_GroupRef groups_ = 0;

@@ -1,30 +1,14 @@
 #include "report/analysis/accounts.hpp"
 
-#include <map>
-
 namespace trace_run::report {
 
-Accountant::Accountant(Trace& trace, const SampledFunctions& functions,
-                       std::vector<Account>& accounts, std::vector<DeviceAccount>& devices)
+Accountant::Accountant(TraceView& trace)
     : defs_(trace.definitions()),
       window_(trace.selection()),
-      functions_(functions),
-      accounts_(accounts),
-      devices_(devices),
+      functions_(defs_),
+      accounts_(defs_.locations.size()),
       lanes_(defs_.locations.size()),
-      pauses_(defs_.processes.size()) {
-    accounts_.resize(defs_.locations.size());
-    std::map<std::pair<Index, Index>, Index> known_devices;
-    for (Index location = 0; location < defs_.locations.size(); ++location) {
-        if (defs_.locations[location].kind != Location::Kind::stream || !trace.is_chosen(location))
-            continue;
-        const auto [entry, is_new] =
-            known_devices.try_emplace(defs_.device_of(location), devices_.size());
-        if (is_new) devices_.emplace_back();
-        lanes_[location].device = entry->second;
-    }
-    device_states_.resize(devices_.size());
-}
+      pauses_(defs_.processes.size()) {}
 
 // It stands still outside the selected times, and while the process is not recorded.
 Time Accountant::clock_of(const Lane& lane) const {
@@ -46,6 +30,9 @@ void Accountant::begin(const Lane& lane) {
     Account& account = accounts_[lane.location];
     account.first = lane.now;
     account.has_events = true;
+    lanes_[lane.location].is_chosen_stream =
+        defs_.locations[lane.location].kind == Location::Kind::stream &&
+        window_.processes[lane.process];
     lanes_[lane.location].charged = clock_of(lane);
     lanes_[lane.location].open.push_back(account.paths.index_of({CallPaths::root}));
 }
@@ -56,7 +43,13 @@ void Accountant::end(const Lane& lane) {
     account.last_gap = state.gap + charge(lane);
     account.last = lane.now;
     if (account.mpi_finished) account.outside_mpi_run += state.total;
-    if (state.device != none) follow_stream(lane, 0, -state.copies);
+    if (state.is_chosen_stream) follow_stream(lane, 0, -state.copies);
+    outbox.put(AccountHeading{lane.location, true});
+    outbox.put<AccountFigures>(account);
+    outbox.put_entries(account.paths);
+    outbox.put_entries(account.sampled);
+    outbox.put_entries(account.sampled_lines);
+    account = {};
 }
 
 void Accountant::enter(const Lane& lane, const Call& call) {
@@ -82,7 +75,7 @@ void Accountant::enter(const Lane& lane, const Call& call) {
         account.mpi_finished = lane.now;
         state.total = 0;
     }
-    if (state.device != none) follow_stream(lane, lane.stack.size(), 0);
+    if (state.is_chosen_stream) follow_stream(lane, lane.stack.size(), 0);
 }
 
 void Accountant::leave(const Lane& lane, const Call& call) {
@@ -107,7 +100,7 @@ void Accountant::leave(const Lane& lane, const Call& call) {
         account.mpi_started = lane.now;
         account.outside_mpi_run = state.total;
     }
-    if (state.device != none) follow_stream(lane, lane.stack.size() - 1, 0);
+    if (state.is_chosen_stream) follow_stream(lane, lane.stack.size() - 1, 0);
 }
 
 void Accountant::count_transfer(const Lane& lane, std::uint64_t bytes) {
@@ -138,7 +131,7 @@ void Accountant::record(const Lane& lane, const Event& event) {
         case Kind::rma_put:
         case Kind::rma_get:
         case Kind::rma_atomic:
-            if (lanes_[lane.location].device != none)
+            if (lanes_[lane.location].is_chosen_stream)
                 return follow_stream(lane, lane.stack.size(), 1);
             return count_transfer(lane, event.amount + event.extra);
         case Kind::rma_complete:
@@ -180,19 +173,16 @@ void Accountant::record(const Lane& lane, const Event& event) {
 // `depth` is how many of the stream's calls stay open. Score-P's copies are in no region.
 void Accountant::follow_stream(const Lane& lane, std::size_t depth, int more_copies) {
     LaneState& stream = lanes_[lane.location];
-    DeviceState& state = device_states_[stream.device];
-    const Time passed = window_.overlap(std::exchange(state.charged, lane.now), lane.now);
-    if (state.kernels > 0) {
-        devices_[stream.device].kernels += passed;
-    } else if (state.copies > 0) {
-        devices_[stream.device].copies += passed;
-    }
     stream.copies += more_copies;
     const bool copies =
         stream.copies > 0 || (depth > 0 && defs_.regions[lane.stack[depth - 1].region].is_gpu_copy);
     const bool runs_kernel = depth > 0 && !copies;
-    state.copies += int{copies} - int{std::exchange(stream.is_copying, copies)};
-    state.kernels += int{runs_kernel} - int{std::exchange(stream.runs_kernel, runs_kernel)};
+    const StreamChange change{
+        lane.now, int{runs_kernel} - int{std::exchange(stream.runs_kernel, runs_kernel)},
+        int{copies} - int{std::exchange(stream.is_copying, copies)}};
+    if (change.kernels == 0 && change.copies == 0) return;
+    outbox.put(AccountHeading{lane.location, false});
+    outbox.put(change);
 }
 
 }  // namespace trace_run::report

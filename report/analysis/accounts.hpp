@@ -4,7 +4,7 @@
 #include "report/analysis/moment.hpp"
 #include "report/analysis/sampled_functions.hpp"
 #include "report/reading/flat_map.hpp"
-#include "report/reading/trace.hpp"
+#include "report/reading/scan.hpp"
 
 namespace trace_run::report {
 
@@ -20,7 +20,7 @@ struct PathAccount {
     Span longest;
 };
 
-struct Account {
+struct AccountFigures {
     // As the trace has them, whatever is selected.
     Time first = 0;
     Time last = 0;
@@ -36,6 +36,10 @@ struct Account {
     Time last_gap = 0;
     std::uint64_t messages_sent = 0;
     std::uint64_t bytes_sent = 0;
+};
+
+// A new map must be sent in Accountant::end, and taken in Bookkeeper::collect.
+struct Account : AccountFigures {
     FlatMap<1, PathAccount> paths;
     FlatMap<1, Time> sampled;        // by region; only samples of the program's own code
     FlatMap<2, Time> sampled_lines;  // the same by region and source line
@@ -46,11 +50,23 @@ struct DeviceAccount {
     Time copies = 0;   // with a copy running, and no kernel
 };
 
-class Accountant final : public Visitor {
+// How many more of a GPU's streams run a kernel, and copy, from this time on.
+struct StreamChange {
+    Time time = 0;
+    int kernels = 0;
+    int copies = 0;
+};
+
+// What follows it in an Accountant's outbox is the location's Account, or a StreamChange.
+struct AccountHeading {
+    Index location = none;
+    bool is_account = false;
+};
+
+class Accountant final : public Scanner {
 public:
-    // Needs the events in the order of time, or nearly.
-    Accountant(Trace& trace, const SampledFunctions& functions, std::vector<Account>& accounts,
-               std::vector<DeviceAccount>& devices);
+    // Needs each process's events in the order of time.
+    explicit Accountant(TraceView& trace);
 
     void begin(const Lane& lane) override;
     void end(const Lane& lane) override;
@@ -64,7 +80,7 @@ private:
         Time gap = 0;
         Time total = 0;
         std::vector<Index> open;  // in Account::paths: the root, and each call on the stack
-        Index device = none;
+        bool is_chosen_stream = false;
         int copies = 0;  // in progress on a stream
         bool is_copying = false;
         bool runs_kernel = false;
@@ -74,11 +90,6 @@ private:
         Time total = 0;
         std::optional<Time> since;
     };
-    struct DeviceState {
-        Time charged = 0;
-        int kernels = 0;
-        int copies = 0;
-    };
 
     [[nodiscard]] Time clock_of(const Lane& lane) const;
     Time charge(const Lane& lane);
@@ -87,12 +98,10 @@ private:
 
     const Definitions& defs_;
     const Selection& window_;
-    const SampledFunctions& functions_;
-    std::vector<Account>& accounts_;
-    std::vector<DeviceAccount>& devices_;
+    SampledFunctions functions_;
+    std::vector<Account> accounts_;
     std::vector<LaneState> lanes_;
     std::vector<Pauses> pauses_;
-    std::vector<DeviceState> device_states_;
 };
 
 }  // namespace trace_run::report

@@ -14,11 +14,14 @@ struct Analysis {
     std::uint64_t events = 0;
 };
 
-std::unique_ptr<Analysis> analyse(Trace& trace);
+// Those who share the pass, which is over all processes.
+struct Company {
+    Order order = Order::nearly_time;  // or time
+    std::vector<Visitor*> visitors;
+    std::vector<Collector*> collectors;
+    MessageListener* onlooker = nullptr;  // is told of each message that is delivered
+};
 
-// The same in a pass that others share. `read` shows the two visitors the events of all processes,
-// in the order of time. `onlooker` is told of each message that is delivered.
-std::unique_ptr<Analysis> analyse(Trace& trace, MessageListener* onlooker,
-                                  const std::function<void(Visitor&, Visitor&)>& read);
+std::unique_ptr<Analysis> analyse(Trace& trace, Company company = {});
 
 }  // namespace trace_run::report

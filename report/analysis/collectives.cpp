@@ -33,11 +33,10 @@ CollectiveMatcher::Series& CollectiveMatcher::series_of(Index communicator, std:
     return entry->second;
 }
 
-void CollectiveMatcher::record(const Lane& lane, const Event& event, Index token) {
-    const Arrival arrival{Moment::of(lane, token),
-                          event.peer == defs_.processes[lane.process].main_thread,
+void CollectiveMatcher::record(const Moment& now, Index process, const Event& event) {
+    const Arrival arrival{now, event.peer == defs_.processes[process].main_thread,
                           event.peer != none, event.amount != 0 || event.extra != 0};
-    const std::uint64_t ordinal = ordinals_[{event.ref, lane.process}]++;
+    const std::uint64_t ordinal = ordinals_[{event.ref, process}]++;
     Series& series = series_of(event.ref, ordinal);
     if (series.members < 2 || ordinal < series.first ||
         ordinal > series.first + series.open.size()) {

@@ -33,8 +33,8 @@ class CollectiveMatcher {
 public:
     CollectiveMatcher(const Definitions& definitions, CollectiveListener& listener);
 
-    // Takes a collective_end. The token goes into its Moment.
-    void record(const Lane& lane, const Event& event, Index token);
+    // Takes a collective_end.
+    void record(const Moment& now, Index process, const Event& event);
     // The process takes part in no more.
     void leave_out(Index process);
     void finish();

@@ -23,7 +23,7 @@ public:
     void add(Index location, Sort sort, Index code, Time end, Time amount, Time horizon) {
         Log& log = lanes_[location];
         if (log.entries.size() >= log.limit) compact(log, horizon);
-        log.entries.push_back({end, amount, 0, code, sort});
+        log.entries.emplace_back() = {end, amount, 0, code, sort};
     }
 
     void forget(Index location);

@@ -11,8 +11,8 @@ constexpr std::size_t most_messages_in_flight = std::size_t{1} << 19;
 // Tags and request ids may never repeat, so the tables are swept of those that are done with.
 constexpr std::size_t slack_before_sweep = 512;
 
-Key<3> request_key(const Lane& lane, const Event& event) {
-    return {lane.process, static_cast<Index>(event.id >> 32), static_cast<Index>(event.id)};
+Key<3> request_key(Index process, const Event& event) {
+    return {process, static_cast<Index>(event.id >> 32), static_cast<Index>(event.id)};
 }
 
 }  // namespace
@@ -23,40 +23,39 @@ MessageMatcher::MessageMatcher(Trace& trace, MessageListener& listener)
       listener_(listener),
       entry_limit_(most_messages_in_flight) {}
 
-void MessageMatcher::record(const Lane& lane, const Event& event, Index token) {
-    const Moment now = Moment::of(lane, token);
+void MessageMatcher::record(const Moment& now, Index process, const Event& event) {
     switch (event.kind) {
         case Kind::send: {
-            const Index index = join(lane, event, Side::send, now);
+            const Index index = join(process, event, Side::send, now);
             if (event.detail == 0) return end(index, Side::send, now);
-            return open_request(lane, event, {index, Side::send});
+            return open_request(process, event, {index, Side::send});
         }
         case Kind::receive_posted: {
             if (event.peer != none) {
-                return open_request(lane, event,
-                                    {join(lane, event, Side::receive, now), Side::receive});
+                return open_request(process, event,
+                                    {join(process, event, Side::receive, now), Side::receive});
             }
             // Its envelope is not known yet, so it takes its place in a channel when it completes.
-            Entry waiting;
-            waiting.receive_start = now;
-            waiting.receive_is_open = true;
-            return open_request(lane, event, {entries_.add(waiting), Side::receive});
+            const Index waiting = entries_.add();
+            entries_[waiting].receive_start = now;
+            entries_[waiting].receive_is_open = true;
+            return open_request(process, event, {waiting, Side::receive});
         }
-        case Kind::receive: return receive(lane, event, now);
+        case Kind::receive: return receive(process, event, now);
         case Kind::send_complete: {
-            const Request request = take_request(lane, event);
+            const Request request = take_request(process, event);
             if (request.entry != none && request.side == Side::send)
                 return end(request.entry, Side::send, now);
             drop(request);
             return listener_.unpaired(now);
         }
-        case Kind::request_cancelled: return cancel(take_request(lane, event));
+        case Kind::request_cancelled: return cancel(take_request(process, event));
         default: return;
     }
 }
 
-void MessageMatcher::receive(const Lane& lane, const Event& event, const Moment& now) {
-    const Request request = event.detail == 0 ? Request{} : take_request(lane, event);
+void MessageMatcher::receive(Index process, const Event& event, const Moment& now) {
+    const Request request = event.detail == 0 ? Request{} : take_request(process, event);
     Moment start = now;
     if (request.entry != none && request.side == Side::receive) {
         const Entry& entry = entries_[request.entry];
@@ -66,14 +65,14 @@ void MessageMatcher::receive(const Lane& lane, const Event& event, const Moment&
         start = entry.receive_start;
     }
     drop(request);
-    end(join(lane, event, Side::receive, start), Side::receive, now);
+    end(join(process, event, Side::receive, start), Side::receive, now);
 }
 
 // Gives the message that this start belongs to, with that side open.
-Index MessageMatcher::join(const Lane& lane, const Event& event, Side side, const Moment& start) {
+Index MessageMatcher::join(Index process, const Event& event, Side side, const Moment& start) {
     make_room();
     const bool sends = side == Side::send;
-    const Index own = defs_.processes[lane.process].main_thread;
+    const Index own = defs_.processes[process].main_thread;
     const Key<4> key{event.ref, sends ? own : event.peer, sends ? event.peer : own, event.tag};
     Channel& channel = channels_[key];
     const bool is_awaited =
@@ -84,7 +83,7 @@ Index MessageMatcher::join(const Lane& lane, const Event& event, Side side, cons
         channel.first = entries_[index].next;
         entries_[index].is_queued = false;
     } else {
-        index = entries_.add({});
+        index = entries_.add();
         const bool has_partner =
             event.peer != none && defs_.locations[event.peer].declared_events != 0;
         if (is_awaited || !has_partner) {
@@ -131,16 +130,16 @@ void MessageMatcher::end(Index index, Side side, const Moment& now) {
     release_if_done(index);
 }
 
-void MessageMatcher::open_request(const Lane& lane, const Event& event, Request request) {
+void MessageMatcher::open_request(Index process, const Event& event, Request request) {
     if (requests_.size() > request_limit_) {
         requests_.erase_if([](const Request& each) { return each.entry == none; });
         request_limit_ = 2 * requests_.size() + slack_before_sweep;
     }
-    drop(std::exchange(requests_[request_key(lane, event)], request));
+    drop(std::exchange(requests_[request_key(process, event)], request));
 }
 
-MessageMatcher::Request MessageMatcher::take_request(const Lane& lane, const Event& event) {
-    Request* request = requests_.find(request_key(lane, event));
+MessageMatcher::Request MessageMatcher::take_request(Index process, const Event& event) {
+    Request* request = requests_.find(request_key(process, event));
     return request == nullptr ? Request{} : std::exchange(*request, {});
 }
 

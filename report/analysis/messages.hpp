@@ -39,8 +39,11 @@ public:
                (event.kind == Kind::send && event.detail == 0);
     }
 
-    // Takes any event. The token goes into its Moment.
-    void record(const Lane& lane, const Event& event, Index token = none);
+    // Takes any event.
+    void record(const Moment& now, Index process, const Event& event);
+    void record(const Lane& lane, const Event& event) {
+        record(Moment::of(lane, none), lane.process, event);
+    }
     // After the last event. Leaves a note on the trace if messages had no partner.
     void finish();
 
@@ -65,10 +68,10 @@ private:
         Side side = Side::send;
     };
 
-    Index join(const Lane& lane, const Event& event, Side side, const Moment& start);
-    void open_request(const Lane& lane, const Event& event, Request request);
-    Request take_request(const Lane& lane, const Event& event);
-    void receive(const Lane& lane, const Event& event, const Moment& now);
+    Index join(Index process, const Event& event, Side side, const Moment& start);
+    void open_request(Index process, const Event& event, Request request);
+    Request take_request(Index process, const Event& event);
+    void receive(Index process, const Event& event, const Moment& now);
     void end(Index index, Side side, const Moment& now);
     void drop(Request request);
     void cancel(Request request);

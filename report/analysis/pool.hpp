@@ -1,6 +1,7 @@
 // Objects that come and go by the million, named by their index.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "report/reading/definitions.hpp"
@@ -11,14 +12,14 @@ template <class Item>
 class Pool {
 public:
     // References to other items do not survive this.
-    Index add(const Item& item) {
+    Index add() {
         if (free_.empty()) {
-            items_.push_back(item);
+            items_.emplace_back();
             return static_cast<Index>(items_.size() - 1);
         }
         const Index index = free_.back();
         free_.pop_back();
-        items_[index] = item;
+        std::construct_at(&items_[index]);
         return index;
     }
 

@@ -1,10 +1,8 @@
 // Point-to-point messages, as their senders recorded them.
 #pragma once
 
-#include <bit>
-
 #include "report/reading/flat_map.hpp"
-#include "report/reading/trace.hpp"
+#include "report/reading/scan.hpp"
 
 namespace trace_run::report {
 
@@ -18,24 +16,14 @@ struct Volume {
     }
 };
 
-class Traffic final : public Visitor {
+// Of the chosen processes, within the selected times.
+class Traffic final : public Collector {
 public:
-    explicit Traffic(const Selection& selection) : selection_(selection) {}
-
-    void record(const Lane& lane, const Event& event) override {
-        if (event.kind != Kind::send || !selection_.contains(event.time) ||
-            !selection_.processes[lane.process])
-            return;
-        by_partners[{lane.process, event.peer}].add({1, event.amount});
-        by_size[{static_cast<Index>(std::bit_width(event.amount)), lane.path()}].add(
-            {1, event.amount});
-    }
+    [[nodiscard]] const Scan& scan() const override;
+    void collect(Inbox& inbox) override;
 
     FlatMap<2, Volume> by_partners;  // the sending process, and the receiving location
     FlatMap<2, Volume> by_size;      // the bits of the size, and the call path
-
-private:
-    const Selection& selection_;
 };
 
 }  // namespace trace_run::report

@@ -66,11 +66,9 @@ const Arrival* last_needed(WaitKind kind, const Collective& collective) {
 
 }  // namespace
 
-WaitFinder::WaitFinder(Trace& trace, const SampledFunctions& functions, Waits& found,
-                       MessageListener* onlooker)
+WaitFinder::WaitFinder(Trace& trace, Waits& found, MessageListener* onlooker)
     : trace_(trace),
       defs_(trace.definitions()),
-      functions_(functions),
       found_(found),
       onlooker_(onlooker),
       messages_(trace, *this),
@@ -80,98 +78,101 @@ WaitFinder::WaitFinder(Trace& trace, const SampledFunctions& functions, Waits& f
     for (const Process& process : defs_.processes) {
         if (process.rank) ++worlds_[process.world].members;
     }
+    for (Index location = 0; location < lanes_.size(); ++location)
+        lanes_[location].process = defs_.locations[location].process;
 }
 
-void WaitFinder::begin(const Lane& lane) { lanes_[lane.location].logged = lane.now; }
-
-void WaitFinder::end(const Lane& lane) {
-    resolve(std::exchange(lanes_[lane.location].probe, none));
-    if (defs_.is_main_thread(lane.location)) collectives_.leave_out(lane.process);
+void WaitFinder::collect(Inbox& inbox) {
+    const auto take_with_path = [&](const auto& next) { take(next, inbox.path(next.path)); };
+    while (!inbox.empty()) {
+        switch (inbox.peek<step::Sort>()) {
+            case step::Sort::spent: take_with_path(inbox.take<step::Spent>()); break;
+            case step::Sort::told: take_with_path(inbox.take<step::Told>()); break;
+            case step::Sort::returned: take_with_path(inbox.take<step::Returned>()); break;
+            case step::Sort::ended: take(inbox.take<step::Ended>()); break;
+        }
+    }
 }
 
-void WaitFinder::log(const Lane& lane, Sort sort, Index code, Time amount) {
-    history_.add(lane.location, sort, code, lane.now, amount,
-                 (queue_.empty() ? lane.now : horizon_) - Trace::most_lead);
+void WaitFinder::log(Index location, Sort sort, Index code, Time end, Time amount) {
+    history_.add(location, sort, code, end, amount, (queue_.empty() ? end : horizon_) - most_lead);
     ++logged_;
 }
 
-void WaitFinder::enter(const Lane& lane, const Call& /*call*/) {
-    LaneState& state = lanes_[lane.location];
-    const Time amount = lane.now - std::exchange(state.logged, lane.now);
-    if (amount != 0) log(lane, Sort::time, lane.outer_path(), amount);
-    state.open.push_back(none);
+void WaitFinder::take(const step::Spent& spent, Index path) {
+    if (spent.function == none)
+        return log(spent.location, Sort::time, path, spent.end, spent.amount);
+    log(spent.location, Sort::sample, found_.sampled_codes.index_of({path, spent.function}),
+        spent.end, spent.amount);
 }
 
-void WaitFinder::leave(const Lane& lane, const Call& call) {
-    LaneState& state = lanes_[lane.location];
-    const Region& region = defs_.regions[call.region];
-    if (region.is_probe) state.probe = await(lane);
-    if (region.ends_mpi && defs_.processes[lane.process].rank) finalize(lane, await(lane));
-    const Index token = state.open.back();
-    state.open.pop_back();
-
-    Time amount = lane.now - std::exchange(state.logged, lane.now);
-    if (call.is_folded() && amount > call.time_in_calls) {
-        log(lane, Sort::time, lane.outer_path(), amount - call.time_in_calls);
-        amount = call.time_in_calls;
+void WaitFinder::take(const step::Told& told, Index path) {
+    LaneState& state = lanes_[told.location];
+    Moment now{told.time, told.enter, told.location, path};
+    const Event event{.kind = told.kind,
+                      .detail = told.detail,
+                      .ref = told.ref,
+                      .peer = told.peer,
+                      .tag = told.tag,
+                      .amount = told.amount,
+                      .id = told.id};
+    if (event.kind == Kind::collective_end) {
+        if (told.may_wait) now.token = await(now, told.depth);
+        return collectives_.record(now, state.process, event);
     }
-    if (token != none) {
-        log(lane, Sort::unsettled, call.path, amount);
-        waiters_[token].leave = lane.now;
+    if (told.may_wait && MessageMatcher::is_end(event)) {
+        const Index probe = event.kind == Kind::receive ? std::exchange(state.probe, none) : none;
+        now.token = await(now, told.depth);
+        if (probe != none) resolve(std::exchange(waiters_[now.token].probe, probe));
+    }
+    messages_.record(now, state.process, event);
+}
+
+void WaitFinder::take(const step::Returned& call, Index path) {
+    LaneState& state = lanes_[call.location];
+    Moment now{call.leave, call.enter, call.location, path};
+    if (call.is_probe) state.probe = await(now, call.depth);
+    if (call.ends_mpi && defs_.processes[state.process].rank) {
+        now.token = await(now, call.depth);
+        finalize(now);
+    }
+    if (!state.open.empty() && state.open.back().first == call.depth) {
+        const Index token = state.open.back().second;
+        state.open.pop_back();
+        log(call.location, Sort::unsettled, path, call.leave, call.amount);
+        waiters_[token].leave = call.leave;
         waiters_[token].stamp = logged_;
-        if (queue_.empty()) horizon_ = lane.now;
+        if (queue_.empty()) horizon_ = call.leave;
         queue_.push_back(token);
         (state.first_unsettled == none ? state.first_unsettled
                                        : waiters_[state.last_unsettled].next) = token;
         state.last_unsettled = token;
-    } else if (region.starts_mpi && state.first_unsettled == none) {
-        history_.forget(lane.location);  // all ranks leave it together
+    } else if (call.starts_mpi && state.first_unsettled == none) {
+        history_.forget(call.location);  // all ranks leave it together
     } else {
-        log(lane, region.is_mpi ? Sort::mpi_call : Sort::time, call.path, amount);
+        log(call.location, Sort::mpi_call, path, call.leave, call.amount);
     }
     settle_due(settling_patience);
 }
 
-void WaitFinder::record(const Lane& lane, const Event& event) {
-    const Region* region = lane.stack.empty() ? nullptr : &defs_.regions[lane.stack.back().region];
-    const bool may_wait = region != nullptr && region->is_mpi && region->waits_for_ranks;
-    switch (event.kind) {
-        case Kind::send:
-        case Kind::send_complete:
-        case Kind::receive:
-        case Kind::receive_posted:
-        case Kind::request_cancelled: {
-            if (!may_wait || !MessageMatcher::is_end(event)) return messages_.record(lane, event);
-            const Index probe = event.kind == Kind::receive
-                                    ? std::exchange(lanes_[lane.location].probe, none)
-                                    : none;
-            const Index token = await(lane);
-            if (probe != none) resolve(std::exchange(waiters_[token].probe, probe));
-            return messages_.record(lane, event, token);
-        }
-        case Kind::collective_end:
-            return collectives_.record(lane, event, may_wait ? await(lane) : none);
-        case Kind::sample:
-            if (region == nullptr || region->activity == Activity::compute) {
-                const Index code =
-                    found_.sampled_codes.index_of({lane.path(), functions_[event.ref]});
-                log(lane, Sort::sample, code, static_cast<Time>(event.amount));
-                settle_due(settling_patience);
-            }
-            return;
-        default: return;
-    }
+void WaitFinder::take(const step::Ended& lane) {
+    LaneState& state = lanes_[lane.location];
+    resolve(std::exchange(state.probe, none));
+    if (defs_.is_main_thread(lane.location)) collectives_.leave_out(state.process);
 }
 
 // The lane's innermost call has one more partner to hear of.
-Index WaitFinder::await(const Lane& lane) {
-    LaneState& state = lanes_[lane.location];
+Index WaitFinder::await(const Moment& now, std::uint32_t depth) {
+    LaneState& state = lanes_[now.location];
     resolve(std::exchange(state.probe, none));
-    Index& token = state.open.back();
-    if (token == none) {
-        token = waiters_.add(
-            {.enter = lane.stack.back().enter, .location = lane.location, .path = lane.path()});
+    if (state.open.empty() || state.open.back().first != depth) {
+        state.open.emplace_back(depth, waiters_.add());
+        Waiter& waiter = waiters_[state.open.back().second];
+        waiter.enter = now.enter;
+        waiter.location = now.location;
+        waiter.path = now.path;
     }
+    const Index token = state.open.back().second;
     ++waiters_[token].unknowns;
     return token;
 }
@@ -238,9 +239,9 @@ void WaitFinder::gathered(const Collective& collective) {
 }
 
 // Only some tracers record a collective in MPI_Finalize.
-void WaitFinder::finalize(const Lane& lane, Index token) {
-    World& world = worlds_[defs_.processes[lane.process].world];
-    world.finalize.arrivals.push_back({Moment::of(lane, token)});
+void WaitFinder::finalize(const Moment& now) {
+    World& world = worlds_[defs_.processes[lanes_[now.location].process].world];
+    world.finalize.arrivals.push_back({now});
     if (world.finalize.arrivals.size() == world.members) close(world);
 }
 

@@ -8,6 +8,7 @@
 #include "report/analysis/history.hpp"
 #include "report/analysis/messages.hpp"
 #include "report/analysis/sampled_functions.hpp"
+#include "report/analysis/wait_scan.hpp"
 
 namespace trace_run::report {
 
@@ -26,16 +27,12 @@ struct Waits {
     FlatMap<2, bool> sampled_codes;
 };
 
-class WaitFinder final : public Visitor, MessageListener, CollectiveListener {
+class WaitFinder final : public Collector, MessageListener, CollectiveListener {
 public:
-    WaitFinder(Trace& trace, const SampledFunctions& functions, Waits& found,
-               MessageListener* onlooker);
+    WaitFinder(Trace& trace, Waits& found, MessageListener* onlooker);
 
-    void begin(const Lane& lane) override;
-    void end(const Lane& lane) override;
-    void enter(const Lane& lane, const Call& call) override;
-    void leave(const Lane& lane, const Call& call) override;
-    void record(const Lane& lane, const Event& event) override;
+    [[nodiscard]] const Scan& scan() const override { return wait_scan; }
+    void collect(Inbox& inbox) override;
     void finish();
 
 private:
@@ -63,8 +60,8 @@ private:
         std::uint64_t stamp = 0;  // the size of the history when it was left
     };
     struct LaneState {
-        Time logged = 0;          // up to here
-        std::vector<Index> open;  // beside each call on the stack: its Waiter, or none
+        Index process = none;
+        std::vector<std::pair<std::uint32_t, Index>> open;  // the depths of Waiters on the stack
         Index first_unsettled = none;
         Index last_unsettled = none;
         Index probe = none;  // whose message has not been received yet
@@ -79,11 +76,16 @@ private:
     void unpaired(const Moment& moment) override;
     void gathered(const Collective& collective) override;
 
-    void log(const Lane& lane, History::Sort sort, Index code, Time amount);
-    Index await(const Lane& lane);
+    void take(const step::Spent& spent, Index path);
+    void take(const step::Told& told, Index path);
+    void take(const step::Returned& call, Index path);
+    void take(const step::Ended& lane);
+
+    void log(Index location, History::Sort sort, Index code, Time end, Time amount);
+    Index await(const Moment& now, std::uint32_t depth);
     void offer(Index token, WaitKind kind, const Moment& partner);
     void resolve(Index token);
-    void finalize(const Lane& lane, Index token);
+    void finalize(const Moment& now);
     void close(World& world);
     void settle_due(std::uint64_t patience);
     bool settle(Index token, bool is_overdue, int depth);
@@ -92,7 +94,6 @@ private:
 
     Trace& trace_;
     const Definitions& defs_;
-    const SampledFunctions& functions_;
     Waits& found_;
     MessageListener* onlooker_;  // may be null
     MessageMatcher messages_;

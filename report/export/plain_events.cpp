@@ -194,12 +194,11 @@ const OTF2_EvtReaderCallbacks* copying_callbacks() {
 void copy_events(PlainCopy& copy, Index location) {
     static const OTF2_EvtReaderCallbacks* const callbacks = copying_callbacks();
     EventCopier copier(copy, location);
-    if (copy.from.prepare(location)) {
+    if (const EventFiles::Open opened = copy.files.open(location)) {
         const Location& place = copy.from.definitions.locations[location];
         const std::string file = copy.from.event_file(location);
         const Reading reading(file);
-        OTF2_EvtReader* reader = OTF2_Reader_GetEvtReader(copy.from.reader(), place.id);
-        reading.check(reader != nullptr);
+        OTF2_EvtReader* reader = opened.get();
         OTF2_EvtReader_SetCallbacks(reader, callbacks, &copier);
         // No record is shorter than a byte; a damaged file may be read for ever.
         const std::uint64_t most = std::filesystem::file_size(file);
@@ -210,7 +209,6 @@ void copy_events(PlainCopy& copy, Index location) {
             read < place.declared_events && place.declared_events != OTF2_UNDEFINED_UINT64;
         reading.check(status == OTF2_SUCCESS && read < most && !lacks_events,
                       fmt::format("at event {}", read));
-        OTF2_Reader_CloseEvtReader(copy.from.reader(), reader);
     }
     copier.finish();
 }

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "archive/archive.hpp"
-#include "report/reading/archive.hpp"
+#include "report/reading/event_files.hpp"
 
 namespace trace_run::report {
 
@@ -14,6 +14,7 @@ struct PlainCopy {
     std::vector<bool> is_kept;                // of each location
     std::vector<std::uint64_t> event_counts;  // as written
     bool keeps_all = true;
+    EventFiles files{from};
     bool has_mpi_on_other_threads = false;
     // A callback's failure to write, which is no damage in what is being read.
     std::exception_ptr failure;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -20,9 +21,9 @@ using support::Error;
 constexpr std::string_view remedy = "copy it again, or record the trace anew";
 constexpr std::uint64_t dense_ids = 1U << 20;
 
-const char* volatile file_in_hand = nullptr;
-std::string library_complaint;
-std::exception_ptr kept_exception;
+thread_local const char* volatile file_in_hand = nullptr;
+thread_local std::string library_complaint;
+thread_local std::exception_ptr kept_exception;
 
 // The first complaint is the cause; each of its callers adds another.
 OTF2_ErrorCode keep_complaint(void*, const char*, std::uint64_t, const char*, OTF2_ErrorCode code,
@@ -42,6 +43,9 @@ void on_crash(int signal) {
         std::raise(signal);
         return;
     }
+    // Another thread may meet a damaged file at the same time.
+    static std::atomic_flag is_told;
+    while (is_told.test_and_set()) pause();
     for (const std::string_view part : std::array<std::string_view, 5>{
              "trace-report: ", file, " is damaged: the OTF2 library cannot decode it; ", remedy,
              "\n"}) {
@@ -77,7 +81,11 @@ void check_property_count(const std::string& anchor) {
     if (count > rest.size()) refuse_damaged(anchor, fmt::format("it claims {} properties", count));
 }
 
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0 || errno != ENOENT; }
+Archive::Handle open_anchor(const std::string& anchor, const Reading& reading) {
+    OTF2_Reader* reader = OTF2_Reader_Open(anchor.c_str());
+    reading.check(reader != nullptr);
+    return {reader, OTF2_Reader_Close};
+}
 
 }  // namespace
 
@@ -135,26 +143,33 @@ void check_complete(const std::string& path) {
                 remedy);
 }
 
-void Archive::Close::operator()(OTF2_Reader* reader) const { OTF2_Reader_Close(reader); }
-
-Archive::Archive(const std::string& anchor) : stem_(anchor.substr(0, anchor.rfind('.'))) {
-    OTF2_Error_RegisterCallback(keep_complaint, nullptr);
-    for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE}) std::signal(signal, on_crash);
-    read_anchor(anchor);
-    check_complete(stem_ + ".def");
-    read_global_definitions(*this, stem_ + ".def");
-
-    prepared_.resize(definitions.locations.size());
-    for (Index location = 0; location < definitions.locations.size(); ++location) {
-        OTF2_Reader_SelectLocation(reader(), definitions.locations[location].id);
-        has_local_definitions_ = has_local_definitions_ || exists(local_file(location, "def"));
-    }
-    const Reading reading(anchor);
-    reading.check(OTF2_Reader_OpenDefFiles(reader()) == OTF2_SUCCESS &&
-                  OTF2_Reader_OpenEvtFiles(reader()) == OTF2_SUCCESS);
+bool may_exist(const std::string& path) {
+    return access(path.c_str(), F_OK) == 0 || errno != ENOENT;
 }
 
-void Archive::read_anchor(const std::string& anchor) {
+Archive::Archive(std::string anchor_file)
+    : anchor(std::move(anchor_file)), stem_(anchor.substr(0, anchor.rfind('.'))) {
+    OTF2_Error_RegisterCallback(keep_complaint, nullptr);
+    for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE}) std::signal(signal, on_crash);
+    read_anchor();
+    check_complete(stem_ + ".def");
+    read_global_definitions(*this, stem_ + ".def");
+    for (Index location = 0; location < definitions.locations.size() && !has_local_definitions;
+         ++location) {
+        has_local_definitions = may_exist(definition_file(location));
+    }
+}
+
+Archive::Handle Archive::open_reader() const {
+    const Reading reading(anchor);
+    Handle opened = open_anchor(anchor, reading);
+    reading.check(OTF2_Reader_SetSerialCollectiveCallbacks(opened.get()) == OTF2_SUCCESS &&
+                  OTF2_Reader_OpenDefFiles(opened.get()) == OTF2_SUCCESS &&
+                  OTF2_Reader_OpenEvtFiles(opened.get()) == OTF2_SUCCESS);
+    return opened;
+}
+
+void Archive::read_anchor() {
     std::array<char, 7> start{};
     if (std::fread(start.data(), 1, start.size(), open_part(anchor).get()) != start.size() ||
         std::memcmp(&start[2], "OTF2", 5) != 0) {
@@ -163,8 +178,7 @@ void Archive::read_anchor(const std::string& anchor) {
     check_complete(anchor);
     check_property_count(anchor);
     const Reading reading(anchor);
-    reader_.reset(OTF2_Reader_Open(anchor.c_str()));
-    reading.check(reader_ != nullptr);
+    reader_ = open_anchor(anchor, reading);
     OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_UNDEFINED;
     OTF2_Reader_GetFileSubstrate(reader(), &substrate);
     if (substrate != OTF2_SUBSTRATE_POSIX) {
@@ -186,29 +200,12 @@ void Archive::read_anchor(const std::string& anchor) {
     }
 }
 
-std::string Archive::local_file(Index location, std::string_view extension) const {
-    return fmt::format("{}/{}.{}", stem_, definitions.locations[location].id, extension);
+std::string Archive::event_file(Index location) const {
+    return fmt::format("{}/{}.evt", stem_, definitions.locations[location].id);
 }
 
-std::string Archive::event_file(Index location) const { return local_file(location, "evt"); }
-
-bool Archive::prepare(Index location) {
-    const Location& place = definitions.locations[location];
-    if (place.declared_events == 0 && !exists(event_file(location))) return false;
-    if (prepared_[location]) return true;
-    check_complete(event_file(location));
-    prepared_[location] = true;
-    // Without its mappings, a location's events would name the wrong things.
-    const std::string file = local_file(location, "def");
-    if (!has_local_definitions_ || (place.declared_events == 0 && !exists(file))) return true;
-    check_complete(file);
-    const Reading reading(file);
-    OTF2_DefReader* local = OTF2_Reader_GetDefReader(reader(), place.id);
-    std::uint64_t count = 0;
-    reading.check(local != nullptr &&
-                  OTF2_Reader_ReadAllLocalDefinitions(reader(), local, &count) == OTF2_SUCCESS);
-    OTF2_Reader_CloseDefReader(reader(), local);
-    return true;
+std::string Archive::definition_file(Index location) const {
+    return fmt::format("{}/{}.def", stem_, definitions.locations[location].id);
 }
 
 }  // namespace trace_run::report

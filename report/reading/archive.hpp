@@ -76,35 +76,36 @@ private:
 // Throws Error unless the file is there and ends as OTF2's files do.
 void check_complete(const std::string& file);
 
+// False only if it is known not to.
+bool may_exist(const std::string& path);
+
+// Once it is open, any thread may use its constant parts.
 class Archive {
 public:
-    // Throws Error if the anchor or the global definitions cannot be read.
-    explicit Archive(const std::string& anchor);
+    using Handle = std::shared_ptr<OTF2_Reader_struct>;
 
-    // Reads the location's mappings and clock offsets, once. False if it has no events.
-    bool prepare(Index location);
+    // Throws Error if the anchor or the global definitions cannot be read.
+    explicit Archive(std::string anchor_file);
 
     [[nodiscard]] std::string event_file(Index location) const;
-    [[nodiscard]] OTF2_Reader_struct* reader() const { return reader_.get(); }
+    [[nodiscard]] std::string definition_file(Index location) const;
+    [[nodiscard]] OTF2_Reader_struct* reader() { return reader_.get(); }
+    // Another one, for the files of locations.
+    [[nodiscard]] Handle open_reader() const;
 
+    std::string anchor;
     Definitions definitions;
     Ids ids;
     Clock clock;
     std::string creator;
     std::uint64_t chunk_bytes = 0;
+    bool has_local_definitions = false;
 
 private:
-    struct Close {
-        void operator()(OTF2_Reader_struct* reader) const;
-    };
+    void read_anchor();
 
-    void read_anchor(const std::string& anchor);
-    [[nodiscard]] std::string local_file(Index location, std::string_view extension) const;
-
-    std::unique_ptr<OTF2_Reader_struct, Close> reader_;
     std::string stem_;  // the anchor's path without ".otf2"
-    std::vector<bool> prepared_;
-    bool has_local_definitions_ = false;
+    Handle reader_;
 };
 
 void read_global_definitions(Archive& archive, const std::string& file);

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "report/reading/archive.hpp"
+#include "report/reading/event_files.hpp"
 #include "support/error.hpp"
 
 namespace trace_run::report {
@@ -35,8 +35,7 @@ Index defined(const IdMap& map, Word id, const char* kind) {
 
 class Decoder final : public EventSource {
 public:
-    Decoder(Archive& archive, Index location);
-    ~Decoder() override { OTF2_Reader_CloseEvtReader(archive_.reader(), reader_); }
+    Decoder(const Archive& archive, Index location, EventFiles::Open reader);
     std::span<const Event> next() override;
 
     // Appends the event, has `fill` complete it from the record's fields, and adds the attributes.
@@ -228,13 +227,18 @@ public:
     }
 
 private:
-    Event& start(Kind kind, Word ticks) {
+    [[gnu::always_inline]] Event& start(Kind kind, Word ticks) {
         const Time time = archive_.clock.time(ticks);
-        if (time < latest_ - clock_rounding || time > farthest_time) {
-            throw Error("its time, {} ns, cannot follow {} ns", time, std::max<Time>(latest_, 0));
-        }
+        if (time < latest_ - clock_rounding || time > farthest_time) refuse_time(time);
         latest_ = std::max(latest_, time);
-        return events_.emplace_back(Event{.time = latest_, .kind = kind});
+        Event& event = events_.emplace_back();
+        event.time = latest_;
+        event.kind = kind;
+        return event;
+    }
+
+    [[noreturn]] void refuse_time(Time time) const {
+        throw Error("its time, {} ns, cannot follow {} ns", time, std::max<Time>(latest_, 0));
     }
 
     [[nodiscard]] Index member(Index communicator, std::uint32_t rank);
@@ -243,7 +247,7 @@ private:
     void complete_post(const Event& receive);
     void read_more();
 
-    Archive& archive_;
+    const Archive& archive_;
     const Definitions& defs_;
     const Ids& ids_;
     Index location_;
@@ -252,7 +256,7 @@ private:
     Index weight_attribute_;
     std::string file_;
     Word file_bytes_ = 0;
-    OTF2_EvtReader* reader_ = nullptr;
+    EventFiles::Open reader_;
     std::vector<Event> events_;
     std::size_t handed_out_ = 0;
     std::vector<std::pair<Word, std::size_t>> posts_;  // request, and place in events_
@@ -274,7 +278,7 @@ const OTF2_EvtReaderCallbacks* make_callbacks() {
     return all;
 }
 
-Decoder::Decoder(Archive& archive, Index location)
+Decoder::Decoder(const Archive& archive, Index location, EventFiles::Open reader)
     : archive_(archive),
       defs_(archive.definitions),
       ids_(archive.ids),
@@ -282,14 +286,12 @@ Decoder::Decoder(Archive& archive, Index location)
       main_thread_(defs_.processes[defs_.locations[location].process].main_thread),
       site_attribute_(defs_.attribute("call site")),
       weight_attribute_(defs_.attribute("CPU time")),
-      file_(archive.event_file(location)) {
+      file_(archive.event_file(location)),
+      reader_(std::move(reader)) {
     static const OTF2_EvtReaderCallbacks* const callbacks = make_callbacks();
     struct stat status {};
     if (stat(file_.c_str(), &status) == 0) file_bytes_ = status.st_size;
-    const Reading reading(file_);
-    reader_ = OTF2_Reader_GetEvtReader(archive.reader(), defs_.locations[location].id);
-    reading.check(reader_ != nullptr);
-    OTF2_EvtReader_SetCallbacks(reader_, callbacks, this);
+    OTF2_EvtReader_SetCallbacks(reader_.get(), callbacks, this);
 }
 
 Index Decoder::member(Index communicator, std::uint32_t rank) {
@@ -372,7 +374,7 @@ void Decoder::complete_post(const Event& receive) {
 void Decoder::read_more() {
     const Reading reading(file_);
     Word read = 0;
-    const OTF2_ErrorCode status = OTF2_EvtReader_ReadEvents(reader_, 2 * lookahead, &read);
+    const OTF2_ErrorCode status = OTF2_EvtReader_ReadEvents(reader_.get(), 2 * lookahead, &read);
     records_ += read;
     if (status != OTF2_SUCCESS) reading.check(false, fmt::format("at event {}", records_));
     if (records_ > file_bytes_) refuse_damaged(file_, "its events never end");
@@ -400,8 +402,10 @@ std::span<const Event> Decoder::next() {
 
 }  // namespace
 
-std::unique_ptr<EventSource> decode_events(Archive& archive, Index location) {
-    return archive.prepare(location) ? std::make_unique<Decoder>(archive, location) : nullptr;
+std::unique_ptr<EventSource> decode_events(EventFiles& files, Index location) {
+    EventFiles::Open reader = files.open(location);
+    if (!reader) return nullptr;
+    return std::make_unique<Decoder>(files.archive(), location, std::move(reader));
 }
 
 }  // namespace trace_run::report

@@ -8,7 +8,7 @@
 
 namespace trace_run::report {
 
-class Archive;
+class EventFiles;
 
 class EventSource {
 public:
@@ -19,6 +19,6 @@ public:
 };
 
 // Holds the event file open, and two of OTF2's chunks. Null if the location has no file.
-std::unique_ptr<EventSource> decode_events(Archive& archive, Index location);
+std::unique_ptr<EventSource> decode_events(EventFiles& files, Index location);
 
 }  // namespace trace_run::report

@@ -1,17 +1,18 @@
 #include "report/reading/sources.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
-#include <numeric>
 
-#include "report/reading/archive.hpp"
+#include "support/error.hpp"
+#include "support/resources.hpp"
 
 namespace trace_run::report {
 namespace {
 
 constexpr std::uint64_t bytes_for_chunks = std::uint64_t{160} << 20;
 constexpr std::size_t events_in_all_blocks = std::size_t{1} << 19;
+constexpr std::size_t fewest_bytes_in_memory = std::size_t{256} << 10;
+// The spool, the file that is being copied, and one that is being checked.
+constexpr std::size_t descriptors_to_copy = 3;
 
 // Adding one turns `none` into a short number.
 void put_event(Block& block, const Event& event, Time previous) {
@@ -20,8 +21,9 @@ void put_event(Block& block, const Event& event, Time previous) {
               event.extra, event.id);
 }
 
-Event take_event(Block& block, Time previous) {
-    Event event{.time = previous + block.take<Time>(), .kind = block.take<Kind>()};
+void take_event(Block& block, Time previous, Event& event) {
+    event.time = previous + block.take<Time>();
+    event.kind = block.take<Kind>();
     event.ref = block.take<Index>() - 1;
     const auto small = block.take();
     event.detail = static_cast<std::uint8_t>(small);
@@ -31,20 +33,21 @@ Event take_event(Block& block, Time previous) {
     event.amount = block.take();
     event.extra = block.take();
     event.id = block.take();
-    return event;
 }
 
 class Copy final : public EventSource {
 public:
-    Copy(const Spool& spool, Spool::Position begin, Spool::Position end)
-        : spool_(spool), position_(begin), end_(end) {}
+    // It ends where the spool does now.
+    Copy(const Spool& spool, Spool::Position begin, std::exception_ptr failure)
+        : spool_(spool), position_(begin), end_(spool.end()), failure_(std::move(failure)) {}
 
     std::span<const Event> next() override {
-        static Block block;
+        thread_local Block block;
         events_.clear();
+        if (position_ == end_ && failure_) std::rethrow_exception(failure_);
         if (position_ == end_) return {};
         for (spool_.read_next(position_, block); !block.exhausted();) {
-            events_.push_back(take_event(block, time_));
+            take_event(block, time_, events_.emplace_back());
             time_ = events_.back().time;
         }
         return events_;
@@ -54,30 +57,66 @@ private:
     const Spool& spool_;
     Spool::Position position_;
     Spool::Position end_;
+    std::exception_ptr failure_;
     Time time_ = 0;
     std::vector<Event> events_;
 };
 
-}  // namespace
-
-std::size_t Sources::readers_allowed() const {
-    constexpr rlim_t for_others = 16;
-    rlimit descriptors{};
-    getrlimit(RLIMIT_NOFILE, &descriptors);
-    const rlim_t spare = descriptors.rlim_cur - std::min(descriptors.rlim_cur, for_others);
-    return std::min<std::uint64_t>(spare / 2, bytes_for_chunks / (2 * archive_.chunk_bytes));
+// Half of the descriptors are left for MPI, and for whatever else the process has open.
+std::size_t spare_descriptors() {
+    constexpr std::size_t for_others = 16;
+    return (std::max(support::most_open_files(), for_others) - for_others) / 2;
 }
 
-Sources::Extent Sources::copy(Index location, std::size_t events_in_block) {
+}  // namespace
+
+Sources::Sources(const Archive& archive, std::size_t sharers)
+    : files_(archive),
+      sharers_(sharers),
+      spool_(std::max(Spool::usual_bytes_in_memory / sharers, fewest_bytes_in_memory)) {}
+
+std::size_t Sources::most_at_once() { return spare_descriptors() / descriptors_to_copy; }
+
+void Sources::expect(std::span<const Index> locations) {
+    const Archive& archive = files_.archive();
+    const std::size_t descriptors = spare_descriptors() / sharers_;
+    const std::size_t in_place =
+        std::min<std::uint64_t>(descriptors - std::min(descriptors, descriptors_to_copy),
+                                bytes_for_chunks / (2 * archive.chunk_bytes) / sharers_);
+    if (locations.size() <= in_place) return;
+    std::vector<Index> by_size(locations.begin(), locations.end());
+    std::stable_sort(by_size.begin(), by_size.end(), [&](Index one, Index other) {
+        const std::vector<Location>& all = archive.definitions.locations;
+        return all[one].declared_events < all[other].declared_events;
+    });
+    by_size.resize(by_size.size() - in_place);
+    to_copy_ = {by_size.begin(), by_size.end()};
+    events_in_block_ =
+        std::clamp<std::size_t>(events_in_all_blocks / sharers_ / locations.size(), 16, 512);
+}
+
+std::unique_ptr<EventSource> Sources::open(Index location) {
+    std::unique_ptr<EventSource> source = decode_events(files_, location);
+    return source && to_copy_.contains(location) ? copy(*source) : std::move(source);
+}
+
+std::unique_ptr<EventSource> Sources::copy(EventSource& source) {
     const Spool::Position begin = spool_.end();
-    const std::unique_ptr<EventSource> source = decode_events(archive_, location);
-    if (!source) return {};
+    std::exception_ptr failure;
+    const auto next_batch = [&]() -> std::span<const Event> {
+        try {
+            return source.next();
+        } catch (const support::Error&) {
+            failure = std::current_exception();
+            return {};
+        }
+    };
     Block block;
     std::size_t count = 0;
     Time time = 0;
-    for (auto batch = source->next(); !batch.empty(); batch = source->next()) {
+    for (auto batch = next_batch(); !batch.empty(); batch = next_batch()) {
         for (const Event& event : batch) {
-            if (count++ >= events_in_block && event.kind != Kind::attribute) {
+            if (count++ >= events_in_block_ && event.kind != Kind::attribute) {
                 spool_.append(block);
                 count = 1;
             }
@@ -86,30 +125,7 @@ Sources::Extent Sources::copy(Index location, std::size_t events_in_block) {
         }
     }
     if (count != 0) spool_.append(block);
-    return {begin, spool_.end()};
-}
-
-std::vector<std::unique_ptr<EventSource>> Sources::open(std::span<const Index> locations) {
-    const std::vector<Location>& all = archive_.definitions.locations;
-    copies_.resize(all.size());
-    std::vector<std::size_t> order(locations.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](std::size_t one, std::size_t other) {
-        return all[locations[one]].declared_events < all[locations[other]].declared_events;
-    });
-    const std::size_t in_place = readers_allowed();
-    std::vector<std::unique_ptr<EventSource>> sources(locations.size());
-    for (std::size_t place = 0; place < order.size(); ++place) {
-        const Index location = locations[order[place]];
-        std::optional<Extent>& extent = copies_[location];
-        if (!extent && order.size() - place > in_place) {
-            extent = copy(location,
-                          std::clamp<std::size_t>(events_in_all_blocks / order.size(), 16, 512));
-        }
-        sources[order[place]] = extent ? std::make_unique<Copy>(spool_, extent->begin, extent->end)
-                                       : decode_events(archive_, location);
-    }
-    return sources;
+    return std::make_unique<Copy>(spool_, begin, failure);
 }
 
 }  // namespace trace_run::report

@@ -3,30 +3,35 @@
 // copied to a spool first, one after another.
 #pragma once
 
+#include <unordered_set>
+
 #include "report/reading/decoder.hpp"
+#include "report/reading/event_files.hpp"
 #include "report/reading/spool.hpp"
 
 namespace trace_run::report {
 
 class Sources {
 public:
-    explicit Sources(Archive& archive) : archive_(archive) {}
+    // It gets its part of what the process may use, if there are several.
+    Sources(const Archive& archive, std::size_t sharers);
 
-    // One for each of the locations; null for one without events.
-    std::vector<std::unique_ptr<EventSource>> open(std::span<const Index> locations);
+    // How many there may be, with the descriptors that this process has.
+    static std::size_t most_at_once();
+
+    // Says which locations will be open together, if more than one.
+    void expect(std::span<const Index> locations);
+    // Null for a location without events. A copy fails at the very event at which its file would.
+    std::unique_ptr<EventSource> open(Index location);
 
 private:
-    struct Extent {
-        Spool::Position begin = 0;
-        Spool::Position end = 0;
-    };
+    std::unique_ptr<EventSource> copy(EventSource& source);
 
-    [[nodiscard]] std::size_t readers_allowed() const;
-    Extent copy(Index location, std::size_t events_in_block);
-
-    Archive& archive_;
+    EventFiles files_;
+    std::size_t sharers_;
     Spool spool_;
-    std::vector<std::optional<Extent>> copies_;  // kept for the next pass
+    std::unordered_set<Index> to_copy_;
+    std::size_t events_in_block_ = 0;
 };
 
 }  // namespace trace_run::report

@@ -10,8 +10,6 @@
 namespace trace_run::report {
 namespace {
 
-constexpr std::size_t bytes_in_memory = std::size_t{4} << 20;
-
 std::string temporary_folder() {
     const char* folder = std::getenv("TMPDIR");
     return folder != nullptr && *folder != '\0' ? folder : "/tmp";
@@ -32,7 +30,7 @@ Spool::~Spool() {
 void Spool::append(Block& block) {
     const auto size = static_cast<std::uint32_t>(block.size_);
     const auto size_bytes = std::as_bytes(std::span(&size, 1));
-    if (tail_.size() + size + 2 * sizeof size > bytes_in_memory) flush();
+    if (tail_.size() + size + 2 * sizeof size > bytes_in_memory_) flush();
     tail_.insert(tail_.end(), size_bytes.begin(), size_bytes.end());
     tail_.insert(tail_.end(), block.bytes_.begin(), block.bytes_.begin() + size);
     tail_.insert(tail_.end(), size_bytes.begin(), size_bytes.end());

@@ -46,7 +46,10 @@ class Spool {
 public:
     using Position = std::uint64_t;  // between two blocks
 
-    Spool() = default;
+    static constexpr std::size_t usual_bytes_in_memory = std::size_t{4} << 20;
+
+    Spool() : Spool(usual_bytes_in_memory) {}
+    explicit Spool(std::size_t bytes_in_memory) : bytes_in_memory_(bytes_in_memory) {}
     ~Spool();
     Spool(const Spool&) = delete;
     Spool& operator=(const Spool&) = delete;
@@ -64,6 +67,7 @@ private:
     void read(Position from, void* into, std::size_t size) const;
     void read_block(Position from, std::uint32_t size, Block& block) const;
 
+    std::size_t bytes_in_memory_;
     std::vector<std::byte> tail_;
     Position on_disk_ = 0;
     int file_ = -1;

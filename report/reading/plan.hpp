@@ -1,0 +1,29 @@
+// What one pass over a trace is to read, and how that is divided.
+#pragma once
+
+#include "report/reading/view.hpp"
+
+namespace trace_run::report {
+
+inline constexpr Time most_lead = 100'000;
+
+enum class Order : std::uint8_t {
+    // As `time`, but a thread may be up to `most_lead` ahead of other processes. Its events then
+    // come in runs, which is much faster.
+    nearly_time,
+    time,      // all locations merged; at equal times, the lower location first
+    location,  // one after another, which is cheaper
+};
+
+struct Plan {
+    Order order = Order::location;
+    bool wants_events = false;
+    std::vector<std::string> scans;
+    std::vector<Index> locations;  // sorted
+};
+
+// Stretches of neighbouring processes with about equally many events. Some may be empty.
+std::vector<std::vector<Index>> divide(std::span<const Index> locations, std::size_t parts,
+                                       const Definitions& definitions);
+
+}  // namespace trace_run::report
