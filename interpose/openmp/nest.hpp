@@ -83,9 +83,11 @@ public:
     void unset(Construct kind, const void* address, const void* lock);
 
 private:
+    friend class Recording;
+
     static constexpr std::size_t capacity = 8192;
     static constexpr std::size_t most_levels = 32;
-    static constexpr unsigned known_path_bits = 7;
+    static constexpr unsigned known_bits = 8;
     // So many of a site are events on each thread, however tiny.
     static constexpr std::uint64_t frequent_calls = 1000;
 
@@ -97,27 +99,36 @@ private:
         std::uint32_t chunk_number;
     };
 
+    // A construct under one call path. What it lacks is `spare_`, so that nothing is ever null.
+    struct Place {
+        const void* address;
+        std::uint64_t key;
+        SiteTotals* site;
+        SiteTotals* node;
+    };
+
     struct KnownPath {
         std::uint64_t key;
-        std::uint32_t table;
         std::uint32_t node;  // plus one
+        bool was_tiny;       // the primary thread's part of the last region, with the fork
         Ticks spent;         // under it, since the stack was taken
     };
 
-    struct Open {
+    struct Flags {
         Construct kind;
-        bool is_counted;
         bool may_fold;
         bool is_written;
-        bool is_missed;      // events were off when it was entered
-        bool is_parked;      // a worker's last barrier
-        bool resumes_wait;   // a task that interrupts one
-        std::uint16_t site;  // this and the nodes hold under `table`
-        std::uint16_t node;  // plus one, as is its parent
-        std::uint16_t parent;
-        std::uint32_t table;
-        std::uint32_t object;
-        std::uint32_t order;  // of the acquisition that its end releases, or 0
+        bool is_missed;  // events were off when it was entered
+        bool is_parked;  // a worker's last barrier
+        bool is_workers;
+        bool is_paused;  // it was entered in a pause, and counts nowhere
+        bool releases;   // its end releases `lock`
+    };
+
+    struct Open : Flags {
+        SiteTotals* site;
+        SiteTotals* totals;  // the same, unless it is paused
+        SiteTotals* node;
         const void* address;
         Ticks start;
         Ticks booked_until;
@@ -127,18 +138,26 @@ private:
 
         // The rest is only set for the constructs that use it.
         std::uint32_t ballot;
+        std::uint32_t order;
         const void* lock;
         Open* outer;  // the region around a region, or the task around a task
         preload::Origin outer_origin;
         Team* team;
+        Mark fork;
         KnownPath* path;
         std::uint32_t number;
         std::uint32_t size;
         std::uint32_t barriers;
+        bool resumes_wait;  // a task that interrupts one
         Ticks working_since;
         TaskId id;
         const void* key;
         const void* resumes;
+
+        // Plus one, or 0.
+        [[nodiscard]] std::uint32_t path_number() const {
+            return static_cast<std::uint16_t>(node->index + 1);
+        }
     };
 
     struct Holding {
@@ -147,37 +166,55 @@ private:
     };
 
     static Ticks tiny() { return 2 * preload::gate.short_call; }
+    static bool is_paused() { return preload::is_paused(); }
     static bool records_events(Ticks time) {
-        return (preload::gate.apis & journal::bit(journal::Api::openmp)) != 0 &&
+        return !is_paused() &&
                (time < preload::gate.events_until || preload::review_recording(time, time));
     }
 
-    [[nodiscard]] Open* top() { return depth_ != 0 ? &open_[depth_ - 1] : nullptr; }
-    [[nodiscard]] std::uint32_t table() const { return thread_->state().totals_number; }
+    // The thread's table of sites may have started again.
+    [[gnu::always_inline]] void follow_sites() {
+        if (table_ != state_->totals_number) [[unlikely]]
+            find_sites_again();
+    }
+
+    [[nodiscard]] Open* top() { return next_ != open_.data() ? next_ - 1 : nullptr; }
+    [[nodiscard]] bool is_full() const { return next_ == &open_.back(); }
+
+    // nest_steps.hpp: what every construct goes through. Most are given the construct's kind, so
+    // that where it is a constant, little is left of them.
+    Open* push(Construct kind, const void* address, Ticks time, std::uint32_t parent,
+               bool is_workers = false);
+    bool has_room(Open& open);
+    void write_enter(Open& open, Construct kind, Ticks time);
+    void show(Open& open, Construct kind, Ticks time);
+    [[nodiscard]] bool is_untouched(const Open& open) const;
+    static Ticks book(Open& open, Ticks time);
+    void begin_waiting(Open& open, Ticks time);
+    void end_waiting(Open& open, Construct kind, Ticks time);
+    void park(const Open& barrier);
+    [[nodiscard]] static bool is_worth_keeping(const Open& open, Ticks time);
+    void close(Construct kind, Ticks time, bool is_kept, bool is_done = true);
+    std::uint32_t parent_for(const void* address);
+    KnownPath& path_here(const void* address);
 
     // nest.cpp
-    SiteTotals* find_site(Construct kind, const void* address, std::uint32_t object);
-    SiteTotals& site_of(Open& open);
-    Open* push(Construct kind, const void* address, Ticks time, std::uint32_t parent,
-               std::uint32_t object = 0);
+    SiteTotals& find_site(Construct kind, const void* address, bool is_workers);
+    void find_sites_again();
+    void learn(Place& place, Construct kind, const void* address, std::uint32_t parent,
+               bool is_workers);
     Open* begin(Construct kind, const void* address, Ticks time);
-    void show(Open& open, Ticks time);
+    void uncount(Open& open);
     void show_missed(Ticks time);
     bool make_room(Open& open);
-    void write_enter(Open& open, Ticks time);
     void write_lock(Open& open, Ticks time, bool is_acquired);
-    [[nodiscard]] bool is_untouched(const Open& open) const;
-    void book(Open& open, Ticks time);
-    void begin_waiting(Open& open, Ticks time);
-    void end_waiting(Open& open, Ticks time);
-    [[nodiscard]] bool is_worth_keeping(const Open& open, Ticks time) const;
-    void close(Ticks time, bool is_kept, bool is_done = true);
+    void write_leave(Open& open, Ticks time, bool is_done);
+    void close_any(Ticks time, bool is_kept);
     void close_down_to(const Open* survivor, Ticks time);
 
     // nest_teams.cpp
     void begin_region(Open& region, Team& team);
     void vote_on(Open& barrier, Vote& vote, std::uint32_t ballot, bool insists);
-    void park(const Open& barrier);
     void end_region(Ticks time, bool is_kept);
 
     // nest_locks.cpp
@@ -186,14 +223,16 @@ private:
     // nest_tasks.cpp
     static journal::event::OmpTask record_of(TaskId id);
 
-    // nest_paths.cpp. All return a node plus one, or 0, and may move the sites.
-    std::uint32_t parent_for(const void* address);
-    KnownPath& path_here(const void* address);
-    std::uint32_t adopt_path(const Team& team);
-    std::uint32_t node_for(const SiteTotals& site, Construct kind, std::uint32_t parent);
+    // nest_paths.cpp
+    void take_path(KnownPath& known, std::uint64_t key);
+    void adopt_path(KnownPath& known, std::uint64_t key, const Team& team);
+    SiteTotals& node_for(const SiteTotals& site, Construct kind, std::uint32_t parent);
 
     preload::Thread* thread_;
-    std::uint32_t depth_;
+    journal::ThreadState* state_;  // the thread's, one load nearer
+    std::byte* chunk_;
+    Open* next_;
+    std::uint32_t table_;   // the `totals_number` under which all sites and nodes here hold
     std::uint32_t excess_;  // open constructs for which there was no room
     Open* region_;
     Open* task_;
@@ -201,9 +240,11 @@ private:
     std::uint32_t generation_;
     std::uint32_t levels_;
     std::uint32_t holding_count_;
+    SiteTotals spare_;
     std::array<Holding, 8> holdings_;  // the locks whose acquisition is in the trace
     std::array<Team*, most_levels> teams_;
-    std::array<KnownPath, 1U << known_path_bits> known_paths_;
+    std::array<Place, 1U << known_bits> places_;
+    std::array<KnownPath, 1U << known_bits> known_paths_;
     std::array<Open, capacity> open_;
 };
 
@@ -218,30 +259,35 @@ private:
 // be called meanwhile.
 class Recording {
 public:
-    [[gnu::always_inline]] Recording() {
-        preload::Thread* thread = preload::local.usual;
-        if ((preload::gate.apis & journal::bit(journal::Api::openmp)) == 0 || thread == nullptr ||
-            thread->busy != 0 || thread->openmp == nullptr ||
-            thread->state().depth != (thread->waits_in_runtime ? 1 : 0)) [[unlikely]] {
-            thread = look_closer(this);
-            if (thread == nullptr) return;
+    [[gnu::always_inline]] Recording() : nest_(own_nest), thread_(preload::local.usual) {
+        // After a fork, the thread has another object.
+        if ((preload::gate.apis & journal::bit(journal::Api::openmp)) == 0 || nest_ == nullptr ||
+            nest_->thread_ != thread_ || thread_->busy != 0 ||
+            nest_->state_->depth != (thread_->waits_in_runtime ? 1 : 0)) [[unlikely]] {
+            nest_ = look_closer(__builtin_dwarf_cfa());
+            if (nest_ == nullptr) return;
+            thread_ = nest_->thread_;
         }
-        thread_ = thread;
-        thread->occupy(this);
+        thread_->occupy(__builtin_dwarf_cfa());
+        nest_->follow_sites();
     }
     [[gnu::always_inline]] ~Recording() {
-        if (thread_ != nullptr) thread_->vacate();
+        if (nest_ != nullptr) thread_->vacate();
     }
     Recording(const Recording&) = delete;
     Recording& operator=(const Recording&) = delete;
 
-    explicit operator bool() const { return thread_ != nullptr; }
-    Nest* operator->() const { return static_cast<Nest*>(thread_->openmp); }
+    explicit operator bool() const { return nest_ != nullptr; }
+    Nest* operator->() const { return nest_; }
 
 private:
-    static preload::Thread* look_closer(const void* frame);
+    static Nest* look_closer(const void* frame);
 
-    preload::Thread* thread_ = nullptr;
+    static inline constinit thread_local Nest* own_nest __attribute__((tls_model("initial-exec"))) =
+        nullptr;
+
+    Nest* nest_;
+    preload::Thread* thread_;
 };
 
 // Calls one member of the thread's Nest, if it records. Otherwise the result is zero.

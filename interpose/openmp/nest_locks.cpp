@@ -2,7 +2,7 @@
 // there too.
 #include <algorithm>
 
-#include "interpose/openmp/nest.hpp"
+#include "interpose/openmp/nest_steps.hpp"
 #include "preload/address_table.hpp"
 
 namespace trace_run::openmp {
@@ -27,24 +27,25 @@ void Nest::hold(Open& open, const void* lock, Ticks time) {
     open.order = outer != held.end() ? outer->order : next_order(lock);
     if (open.order == 0) return;
     write_lock(open, time, true);
-    holdings_[holding_count_++] = {lock, std::exchange(open.order, 0)};
+    holdings_[holding_count_++] = {lock, open.order};
 }
 
 void Nest::acquire(const void* lock) {
     Open* wait = top();
     if (excess_ != 0 || wait == nullptr || !journal::openmp::is_lock_wait(wait->kind)) return;
     const Ticks time = preload::now();
-    if (thread_->waits_in_runtime) end_waiting(*wait, time);
+    if (thread_->waits_in_runtime) end_waiting(*wait, wait->kind, time);
     if (wait->kind >= Construct::set_lock) {
         const bool is_kept = is_worth_keeping(*wait, time) || !is_untouched(*wait);
         if (is_kept) hold(*wait, lock, time);
-        return close(time, is_kept);
+        return close_any(time, is_kept);
     }
     const bool is_critical = wait->kind == Construct::critical;
     if (is_critical && wait->is_written) {
         wait->lock = lock;
         wait->order = next_order(lock);
-        if (wait->order != 0) write_lock(*wait, time, true);
+        wait->releases = wait->order != 0;
+        if (wait->releases) write_lock(*wait, time, true);
     }
     begin(is_critical ? Construct::critical_body : Construct::ordered_body, wait->address, time);
 }
@@ -54,7 +55,7 @@ void Nest::test(Construct kind, const void* address, const void* acquired_lock) 
     Open* open = begin(kind, address, time);
     if (open == nullptr) return;
     if (!open->may_fold && acquired_lock != nullptr) hold(*open, acquired_lock, time);
-    close(time, !open->may_fold);
+    close_any(time, !open->may_fold);
 }
 
 void Nest::unset(Construct kind, const void* address, const void* lock) {
@@ -65,9 +66,10 @@ void Nest::unset(Construct kind, const void* address, const void* lock) {
     if (const auto found = std::ranges::find(held, lock, &Holding::lock); found != held.end()) {
         open->lock = lock;
         open->order = found->order;
+        open->releases = true;
         *found = holdings_[--holding_count_];
     }
-    close(time, !open->may_fold || open->order != 0);
+    close_any(time, !open->may_fold || open->releases);
 }
 
 }  // namespace trace_run::openmp

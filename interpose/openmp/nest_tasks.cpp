@@ -1,7 +1,7 @@
 // Explicit tasks.
 #include <bit>
 
-#include "interpose/openmp/nest.hpp"
+#include "interpose/openmp/nest_steps.hpp"
 
 namespace trace_run::openmp {
 namespace {
@@ -63,10 +63,10 @@ TaskId Nest::create_task(const void* address) {
         task.creator = region_ != nullptr ? region_->number : 0;
         creation->id = std::bit_cast<TaskId>(task);
         creation->start = creation->booked_until = preload::now();
-        show(*creation, creation->start);
+        show(*creation, Construct::task_creation, creation->start);
         if (!creation->is_written) task.generation = 0;
     }
-    close(creation->start, is_kept);
+    close(Construct::task_creation, creation->start, is_kept);
     return std::bit_cast<TaskId>(task);
 }
 
@@ -76,30 +76,26 @@ TaskId Nest::begin_task(TaskId id, const void* key, const void* resumes, const v
     const void* address = addresses[task.place].load(std::memory_order_relaxed);
     // All tasks of a region are its children, whichever task or wait they interrupt.
     const Open* host = region_ != nullptr ? region_ : task_;
-    const std::uint32_t parent = host == nullptr || host->table != table() ? path_here(address).node
-                                 : host == region_                         ? host->node
-                                                                           : host->parent;
+    const std::uint32_t parent = host == nullptr || host->node == &spare_ ? path_here(address).node
+                                 : host == region_                        ? host->path_number()
+                                                                          : host->node->object;
     Open* waiting = thread_->waits_in_runtime ? top() : nullptr;
-    const std::uint32_t parents_table = table();
-    if (waiting != nullptr && depth_ + 1 < capacity) end_waiting(*waiting, time);
-    Open* open = push(Construct::task, address, time, parents_table == table() ? parent : 0);
+    if (waiting != nullptr && !is_full()) end_waiting(*waiting, Construct::taskwait, time);
+    Open* open = push(Construct::task, address, time, parent);
     if (open == nullptr) return id;
-    if (task.has_begun != 0 && open->is_counted) {
-        SiteTotals& site = site_of(*open);
-        site.timed_calls = --site.calls;
-        if (open->node != 0) --thread_->slot->sites[open->node - 1].calls;
-    }
+    if (task.has_begun != 0) uncount(*open);
     // A task's time is without that of the tasks within it.
     if (task_ != nullptr) book(*task_, time);
     open->outer = std::exchange(task_, open);
     open->outer_origin = std::exchange(
-        thread_->origin, {reinterpret_cast<std::uintptr_t>(stack), open->node, open->table});
+        thread_->origin, {reinterpret_cast<std::uintptr_t>(stack), open->path_number(), table_});
     open->resumes_wait = waiting != nullptr;
     open->id = id;
     open->key = key;
     open->resumes = resumes;
     open->may_fold = open->may_fold && task.generation == 0;
-    if (++task_depth_ <= deepest_frequent_task || !open->may_fold) show(*open, time);
+    if (++task_depth_ <= deepest_frequent_task || !open->may_fold)
+        show(*open, Construct::task, time);
     task.has_begun = 1;
     return std::bit_cast<TaskId>(task);
 }
@@ -115,7 +111,7 @@ void Nest::end_task(const void* key, bool is_done) {
     if (hint ? duration >= 8 * tiny() : duration < tiny()) hint = !hint;
     const bool is_too_deep = task.may_fold && task_depth_ > deepest_frequent_task;
     const bool resumes_wait = task.resumes_wait;
-    close(time, !is_too_deep && is_worth_keeping(task, time), is_done);
+    close(Construct::task, time, !is_too_deep && is_worth_keeping(task, time), is_done);
     if (!resumes_wait) return;
     Open& wait = *top();
     const bool is_long = time - wait.start >= 64 * tiny();

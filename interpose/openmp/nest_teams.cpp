@@ -1,6 +1,5 @@
 // Parallel regions and barriers, which a team folds together or not at all.
-#include "interpose/openmp/nest.hpp"
-#include "journal/parking.hpp"
+#include "interpose/openmp/nest_steps.hpp"
 
 namespace trace_run::openmp {
 namespace {
@@ -13,7 +12,7 @@ constexpr std::uint32_t region_ballot = 1;
 
 }  // namespace
 
-void Nest::begin_region(Open& region, Team& team) {
+[[gnu::always_inline]] inline void Nest::begin_region(Open& region, Team& team) {
     // A region's time is without that of the regions within it.
     if (region_ != nullptr) book(*region_, region.start);
     region.outer = std::exchange(region_, &region);
@@ -25,7 +24,7 @@ void Nest::begin_region(Open& region, Team& team) {
 }
 
 Team* Nest::fork(const void* address, std::uint32_t requested, preload::Extent runtime_code) {
-    settle();
+    if (thread_->waits_in_runtime) settle();
     if (levels_ == most_levels) return nullptr;
     Team*& own = teams_[levels_];
     if (own == nullptr) own = preload::map_array<Team>(1);
@@ -41,34 +40,45 @@ Team* Nest::fork(const void* address, std::uint32_t requested, preload::Extent r
     const std::uint32_t level = region_ != nullptr ? region_->team->level + 1 : 0;
     begin_region(*region, team);
     region->path = &path;
-    update(team.address, address);
-    update(team.runtime_code.start, runtime_code.start);
-    update(team.runtime_code.end, runtime_code.end);
-    update<const preload::Thread*>(team.primary, &thread);
-    update(team.primary_stream, thread.state().stream);
-    update(team.level, level);
-    update<std::uint32_t>(team.opener, region->parent);
-    update(team.opener_table, region->table);
+    const std::uint32_t opener = region->node->object;
+    if (team.address != address || team.opener != opener || team.opener_table != table_ ||
+        team.level != level || team.primary_stream != state_->stream) {
+        team.address = address;
+        team.runtime_code = runtime_code;
+        team.primary = &thread;
+        team.primary_stream = state_->stream;
+        team.level = level;
+        team.pool = level << 7 | static_cast<std::uint32_t>(preload::spread(runtime_code.start, 7));
+        team.opener = opener;
+        team.opener_table = table_;
+    }
 
     const bool has_events = records_events(time);
-    if (has_events && depth_ > 1 && open_[depth_ - 2].is_missed) show_missed(time);
+    if (has_events && region != open_.data() && region[-1].is_missed) show_missed(time);
     update(team.is_shown, has_events);
-    region->mark = {};
-    if (!has_events || !make_room(*region)) return &team;
+    region->fork.to = nullptr;
+    if (!has_events || !has_room(*region)) return &team;
     // The team's size is not known yet, and the runtime may create threads first.
-    region->mark = {thread.cursor, nullptr, thread.last_time, thread.state().chunk_number};
+    region->fork = {thread.cursor, nullptr, thread.last_time, state_->chunk_number};
     thread.put(journal::event::OmpFork{thread.advance_to(time), requested});
-    region->mark.to = thread.cursor;
+    region->fork.to = thread.cursor;
     return &team;
 }
 
 void Nest::begin_share(Team& team, std::uint32_t number, std::uint32_t size, const void* stack) {
-    const Ticks time = preload::now();
+    // The primary thread needs the time only where waking the team may take long.
+    const bool is_quick = number == 0 && region_ != nullptr && region_->team == &team &&
+                          region_->path->was_tiny && region_->may_fold;
+    const Ticks time = is_quick ? region_->start : preload::now();
     if (number != 0) {
         settle();
         thread_->runtime = team.runtime_code;
-        Open* share = push(Construct::parallel, team.address, time, adopt_path(team),
-                           journal::openmp::as_worker);
+        const std::uint64_t key = ~(std::uint64_t{team.primary_stream} << 40 ^
+                                    std::uint64_t{team.opener_table} << 16 ^ team.opener);
+        KnownPath& path = known_paths_[preload::spread(key, known_bits)];
+        if (path.key != key) [[unlikely]]
+            adopt_path(path, key, team);
+        Open* share = push(Construct::parallel, team.address, time, path.node, true);
         if (share == nullptr) return;
         begin_region(*share, team);
     }
@@ -77,21 +87,23 @@ void Nest::begin_share(Team& team, std::uint32_t number, std::uint32_t size, con
     region.number = number;
     region.size = size;
     region.working_since = time;
-    thread_->origin = {reinterpret_cast<std::uintptr_t>(stack), region.node, region.table};
+    thread_->origin = {reinterpret_cast<std::uintptr_t>(stack), region.path_number(), table_};
     // Waking the team is no work.
-    if (region.is_counted) site_of(region).bytes_out += time - std::min(time, region.start);
+    region.totals->bytes_out += time - std::min(time, region.start);
     region.is_missed = !team.is_shown;
     if (!team.is_shown) return;
-    const Mark fork = region.mark;
-    write_enter(region, region.start);
+    write_enter(region, Construct::parallel, region.start);
     if (number != 0 || !region.is_written) return;
+    const Mark& fork = region.fork;
     const bool follows_fork =
         region.mark.from == fork.to && region.mark.chunk_number == fork.chunk_number;
-    region.mark = {fork.from, follows_fork ? region.mark.to : nullptr, fork.last_time,
-                   fork.chunk_number};
+    region.mark.from = fork.from;
+    region.mark.last_time = fork.last_time;
+    if (!follows_fork) region.mark.to = nullptr;
 }
 
-void Nest::vote_on(Open& barrier, Vote& vote, std::uint32_t ballot, bool insists) {
+[[gnu::always_inline]] inline void Nest::vote_on(Open& barrier, Vote& vote, std::uint32_t ballot,
+                                                 bool insists) {
     barrier.vote = &vote;
     barrier.ballot = ballot;
     const bool has_worked = barrier.start - region_->working_since >= tiny();
@@ -126,7 +138,7 @@ void Nest::leave_barrier() {
         return join(*region_->team);
     const Ticks time = preload::now();
     if (region_ != nullptr) region_->working_since = time;
-    close(time, is_worth_keeping(*barrier, time));
+    close(Construct::barrier, time, is_worth_keeping(*barrier, time));
 }
 
 void Nest::arrive(const Team& team) {
@@ -136,16 +148,19 @@ void Nest::arrive(const Team& team) {
     if (top()->vote == &vote) return;
     const Ticks time = preload::now();
     excess_ = 0;
-    close_down_to(&region, time);
-    Open* barrier = push(Construct::implicit_barrier, region.address, time,
-                         region.table == table() ? region.node : 0);
+    if (top() != &region) close_down_to(&region, time);
+    Open* barrier = push(Construct::implicit_barrier, region.address, time, region.path_number());
     if (barrier == nullptr) {
         vote = region_ballot;
-        if (region.number != 0) close(time, true);
+        if (region.number != 0) close_any(time, true);
         return;
     }
+    if (region.path != nullptr) region.path->was_tiny = time - region.start < tiny() / 2;
     const bool was_untouched = is_untouched(region);
-    region.is_written ? write_enter(*barrier, time) : show(*barrier, time);
+    if (region.is_written || records_events(time)) {
+        if (region.is_missed) show_missed(time);
+        write_enter(*barrier, Construct::implicit_barrier, time);
+    }
     const bool are_adjacent =
         !region.is_written || !barrier->is_written || barrier->mark.from == region.mark.to;
     const bool can_fold = was_untouched && are_adjacent && region.may_fold &&
@@ -155,28 +170,9 @@ void Nest::arrive(const Team& team) {
     begin_waiting(*barrier, time);
 }
 
-void Nest::park(const Open& barrier) {
-    const Open& region = *region_;
-    const auto offset = [&](const std::byte* place) {
-        return static_cast<std::uint32_t>(place - thread_->slot->chunk.data());
-    };
-    const Mark& first = region.is_written ? region.mark : barrier.mark;
-    const Mark& last = barrier.is_written ? barrier.mark : region.mark;
-    const bool can_fold = (region.is_written || barrier.is_written) && last.to != nullptr;
-    Parking& parking = journal::openmp::parking_in(thread_->state());
-    parking = {.booked_until = region.booked_until,
-               .region_site = region.site,
-               .barrier_node = barrier.node,
-               .chunk_number = first.chunk_number,
-               .from = can_fold ? offset(first.from) : 0,
-               .to = can_fold ? offset(last.to) : 0};
-    if (region.number < Team::most_threads)
-        update(region.team->seats[region.number], &parking.release);
-}
-
-void Nest::end_region(Ticks time, bool is_kept) {
-    while (top() != region_) close(time, is_kept);
-    close(time, is_kept);
+[[gnu::always_inline]] inline void Nest::end_region(Ticks time, bool is_kept) {
+    if (top() != region_) close(Construct::implicit_barrier, time, is_kept);
+    close(Construct::parallel, time, is_kept);
 }
 
 void Nest::settle() {
@@ -185,16 +181,17 @@ void Nest::settle() {
     // In this order, because the primary thread clears the vote after it has released the workers.
     const bool was_wanted = *barrier->vote == barrier->ballot;
     std::atomic_thread_fence(std::memory_order_acquire);
-    const Parking parking{std::atomic_ref(journal::openmp::parking_in(thread_->state()).release)
+    const Parking parking{std::atomic_ref(journal::openmp::parking_in(*state_).release)
                               .load(std::memory_order_relaxed)};
-    if (parking.release == 0) return end_region(preload::now(), was_wanted);
-    end_region(std::max(parking.end(), barrier->booked_until), !parking.is_folded());
+    const bool is_released = parking.release != 0;
+    end_region(is_released ? std::max(parking.end(), barrier->booked_until) : preload::now(),
+               is_released ? !parking.is_folded() : was_wanted);
 }
 
 void Nest::join(Team& team) {
     if (region_ == nullptr || region_->team != &team || region_->number != 0) return;
     // A runtime need not report the barrier of a team of one.
-    arrive(team);
+    if (top()->vote != &team.region_vote) arrive(team);
     const Open& region = *region_;
     const Ticks time = preload::now();
     const bool is_kept = team.region_vote == region_ballot;

@@ -39,6 +39,7 @@ struct Team {
     const preload::Thread* primary;
     std::uint32_t primary_stream;
     std::uint32_t level;
+    std::uint32_t pool;  // as in the journal
     // The path that opened the region, among the primary thread's sites.
     std::uint32_t opener;  // plus one
     std::uint32_t opener_table;
@@ -61,9 +62,6 @@ struct Team {
     // Where each worker has parked (journal/parking.hpp).
     alignas(64) std::array<std::uint64_t*, most_threads> seats;
 
-    [[nodiscard]] std::uint32_t pool() const {
-        return level << 10 | static_cast<std::uint32_t>(preload::spread(runtime_code.start, 10));
-    }
     [[nodiscard]] std::uint32_t epoch_for(std::uint32_t size) const {
         return epoch + (ends_spare_threads && size > kept_threads && size > 1 ? 1 : 0);
     }

@@ -21,8 +21,7 @@ void Stream::read(const journal::event::OmpEnter& enter) {
 
 // The construct has been counted, and its time up to this wait.
 void Stream::tally_wait(std::uint32_t site, Ticks ticks, Ticks waited, bool is_event) {
-    site %= journal::site_capacity;
-    if (callee_at(site).api != journal::Api::openmp) return;
+    if (site >= journal::site_capacity || callee_at(site).api != journal::Api::openmp) return;
     tally({.object = sites_[site].object,
            .bytes_out = waited,
            .ticks = ticks,
@@ -42,7 +41,9 @@ void Stream::end_waiting(journal::ThreadState& state, Ticks end) {
     if (is_released) end = parking.end();
     thread().end = std::max(thread().end, end);
     const Ticks waited = end - std::min(end, wait.start);
-    tally_wait(wait.site, waited, 0, !parking.is_folded());
+    // Without its region's site, it is in a pause.
+    if (parking.region_site < journal::site_capacity)
+        tally_wait(wait.site, waited, 0, !parking.is_folded());
     if (is_parked) {
         tally_wait(parking.region_site, end - std::min(end, parking.booked_until), waited,
                    !parking.is_folded());
