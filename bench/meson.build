@@ -1,6 +1,15 @@
 executable('probe', 'probe.c', dependencies: default_mpi_dep, override_options: ['optimization=2'])
 executable('make-journals', 'make_journals.cpp', dependencies: journal_dep)
 
+# What GCC compiles runs on LLVM's runtime too.
+foreach name, file : {'libgomp': ':libgomp.so.1', 'libomp': ':libomp.so.5'}
+  if meson.get_compiler('c').links('int main(void) { return 0; }', args: ['-fopenmp', '-l' + file],
+                                   name: name)
+    executable('probe-' + name, 'probe.c', include_directories: root, dependencies: default_mpi_dep,
+               c_args: '-fopenmp', link_args: '-l' + file, override_options: ['optimization=2'])
+  endif
+endforeach
+
 libunwind = dependency('libunwind', required: false)
 if libunwind.found()
   executable('unwinders', 'unwinders.cpp', link_with: capture_lib, include_directories: root,
