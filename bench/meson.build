@@ -1,4 +1,4 @@
-executable('probe', 'probe.c', dependencies: default_mpi_dep, override_options: ['optimization=2'])
+executable('probe', 'probe.c', include_directories: root, dependencies: default_mpi_dep, override_options: ['optimization=2'])
 executable('make-journals', 'make_journals.cpp', dependencies: journal_dep)
 
 # What GCC compiles runs on LLVM's runtime too.

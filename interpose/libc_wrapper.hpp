@@ -58,9 +58,9 @@ public:
     void end(As ending, std::uint64_t bytes_out = 0, std::uint64_t bytes_in = 0);
 
 protected:
-    struct Inlined {};
-    [[gnu::always_inline]] SharedCall(Inlined /*tag*/, Origin origin, std::uint32_t object)
-        : Call(origin.function, origin.caller, object) {}
+    [[gnu::always_inline]] SharedCall(const void* frame, Api api, Origin origin,
+                                      std::uint32_t object)
+        : Call(frame, api, origin.function, origin.caller, object, preload::Caller::anyone) {}
 
     // Whether a call that found nothing came back at once. Any timeout is longer than this.
     [[nodiscard]] bool is_brief_poll() const { return duration() < 50 * preload::gate.short_call; }

@@ -1,9 +1,11 @@
 // Records as bytes. A record is a tag, its position in a list of record types, and then its fields.
 //
 // A number takes one to nine bytes. The trailing zero bits of its first byte count the bytes that
-// follow, so neither side loops or branches on the length. Text is its length and its bytes.
+// follow, so neither side loops over them. Text is its length and its bytes.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -88,6 +90,20 @@ template <class List, class Record>
     return out;
 }
 
+inline constexpr std::uint64_t short_number_limit = 1 << 14;
+
+// A record whose fields are all below that limit, in one store. Each takes two bytes, though one
+// might do: finding that out would cost more than writing the byte to disk.
+template <class List, class Record, class... Fields>
+[[gnu::always_inline]] inline std::byte* put_short_record(std::byte* out, Fields... fields) {
+    static_assert(sizeof...(Fields) == field_count<Record> && sizeof...(Fields) <= 3);
+    std::uint64_t word = position_in<Record>(static_cast<const List*>(nullptr));
+    unsigned shift = 8;
+    ((word += (static_cast<std::uint64_t>(fields) * 4 + 2) << shift, shift += 16), ...);
+    std::memcpy(out, &word, sizeof word);
+    return out + shift / 8;
+}
+
 // Reads bytes of any quality: past their end it yields zeros and reports failure.
 class Decoder {
 public:
@@ -131,28 +147,45 @@ public:
     }
 
 private:
-    std::uint64_t number() {
+    // At least max_number_size bytes must be readable.
+    [[gnu::always_inline]] static std::uint64_t take_number(const std::byte*& next) {
         std::uint64_t word = 0;
-        if (remaining() >= sizeof word) [[likely]] {
-            std::memcpy(&word, next_, sizeof word);
-        } else if (remaining() != 0) {
-            std::memcpy(&word, next_, remaining());
-        }
+        std::memcpy(&word, next, sizeof word);
+        // The usual sizes have branches of their own, which spare the next field the wait.
+        if ((word & 1) != 0) return ++next, (word & 0xff) >> 1;
+        if ((word & 2) != 0) return next += 2, (word & 0xffff) >> 2;
         const auto size = static_cast<unsigned>(std::countr_zero(word | 0x100)) + 1;
-        if (size > remaining()) {
-            fail();
-            return 0;
-        }
-        next_ += size;
+        next += size;
         if (size < max_number_size) return word << (64 - 8 * size) >> (64 - 7 * size);
-        std::memcpy(&word, next_ - sizeof word, sizeof word);
+        std::memcpy(&word, next - sizeof word, sizeof word);
         return word;
+    }
+
+    std::uint64_t number() {
+        if (remaining() >= max_number_size) return take_number(next_);
+        std::array<std::byte, max_number_size> padded{};
+        std::copy(next_, end_, padded.begin());
+        const std::byte* after = padded.data();
+        const std::uint64_t value = take_number(after);
+        if (after - padded.data() > end_ - next_) return fail(), 0;
+        next_ += after - padded.data();
+        return value;
     }
 
     template <class Record, class Visit>
     void decode(Visit& visit) {
         Record record{};
-        with_fields(record, [&](auto&... fields) { (get(fields), ...); });
+        with_fields(record, [&]<class... Fields>(Fields&... fields) {
+            if constexpr ((Number<Fields> && ...)) {
+                if (remaining() >= sizeof...(Fields) * max_number_size) [[likely]] {
+                    const std::byte* next = next_;
+                    ((fields = static_cast<Fields>(take_number(next))), ...);
+                    next_ = next;
+                    return;
+                }
+            }
+            (get(fields), ...);
+        });
         if (!failed_) visit(record);
     }
 

@@ -2,7 +2,9 @@
 injected_options = ['cpp_eh=none', 'cpp_rtti=false', 'b_sanitize=none', 'optimization=2', 'unity=off']
 injected_arguments = ['-fno-threadsafe-statics', '-fasynchronous-unwind-tables', '-U_FORTIFY_SOURCE',
                       '-U_FILE_OFFSET_BITS', '-U_GLIBCXX_ASSERTIONS', '-ffunction-sections',
-                      '-fdata-sections', '-fno-stack-protector', '-fno-plt']
+                      '-fdata-sections', '-fno-stack-protector', '-fno-plt',
+                      # Pairs of fields in vector registers make the wrappers longer.
+                      '-fno-tree-slp-vectorize']
 injected = {
   'include_directories': root,
   'override_options': injected_options,

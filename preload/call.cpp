@@ -19,6 +19,25 @@ Thread& sink() {
     return thread;
 }
 
+// For a thread that is not idle. May add flags to `object`.
+Thread* admitting_thread(const void* frame, const Function& function, const void* caller,
+                         std::uint32_t& object, Caller who) {
+    Thread* thread = current_thread(frame);
+    const bool is_mpi = function.api == journal::Api::mpi;
+    const journal::ApiSet open = is_mpi ? gate.chosen : gate.apis;
+    if (thread == nullptr || (open & journal::bit(function.api)) == 0) return nullptr;
+    const Inside inside = visibility(*thread);
+    // What MPI does on a GPU for the program is worth seeing.
+    if (inside == Inside::all || is_program_code(caller) || function.api == journal::Api::cuda ||
+        (inside == Inside::program && who == Caller::program && !arch::called_by_name(caller))) {
+        if (is_mpi && is_paused()) object |= journal::object::inner;
+        return thread;
+    }
+    if (inside != Inside::file_io || function.api != journal::Api::io) return nullptr;
+    object |= journal::object::under_mpi_io;
+    return thread;
+}
+
 }  // namespace
 
 Inside visibility(const Thread& thread) {
@@ -27,55 +46,68 @@ Inside visibility(const Thread& thread) {
     return thread.kind == journal::ThreadKind::library ? Inside::program : Inside::all;
 }
 
-Call::Admission Call::admit(const Function& function, const void* caller, const void* frame,
-                            Caller who) {
-    Thread* thread = current_thread(frame);
-    const journal::ApiSet open = function.api == journal::Api::mpi ? gate.chosen : gate.apis;
-    if (thread == nullptr || (open & journal::bit(function.api)) == 0) return {};
-    const Inside inside = visibility(*thread);
-    // What MPI does on a GPU for the program is worth seeing.
-    if (inside == Inside::all || is_program_code(caller) || function.api == journal::Api::cuda ||
-        (inside == Inside::program && who == Caller::program && !arch::called_by_name(caller))) {
-        return {thread,
-                is_paused() && function.api == journal::Api::mpi ? journal::object::inner : 0};
+Call::Admission Call::admit(const void* frame, const Function& function, const void* caller,
+                            std::uint32_t object, Caller who) {
+    Thread* thread = idle_thread(function.api);
+    if (thread == nullptr) thread = admitting_thread(frame, function, caller, object, who);
+    if (thread == nullptr) return {};
+    thread->occupy(frame);
+    const SiteTotals* site = thread->find_or_add_site(function, caller, object);
+    if (site == nullptr) {
+        thread->vacate();
+        return {};
     }
-    if (inside == Inside::file_io && function.api == journal::Api::io) {
-        return {thread, journal::object::under_mpi_io};
-    }
-    return {};
+    const std::uint32_t depth = thread->state().depth;
+    open(*thread, *site, depth, frame, function.inside);
+    return {thread, depth, object};
 }
 
-Call::Reopened Call::reopen(Thread& thread, const Anchor& anchor, std::uint32_t depth) {
+void Call::stop_unusually() {
+    const auto frame = reinterpret_cast<std::uintptr_t>(frame_);
+    if (thread_->state().depth != depth_ + 1 || thread_->state().calls[depth_].frame != frame)
+        reopen();
+    const journal::OpenCall& call = thread_->state().calls[depth_];
+    site_ = &thread_->slot->sites[call.site];
+    start_ = std::min(call.start, end_);
+    // It was long, or its site was last called at another stack depth.
+    const bool is_long = duration() >= gate.long_call;
+    if (is_long || thread_->stack_marks[call.site] != static_cast<std::uint32_t>(frame))
+        site_ = find_path(*thread_, is_long);
+    is_plain_ = depth_ == 0 && call.announced == 0 && thread_->pid != 0;
+}
+
+void Call::reopen() {
+    Thread& thread = *thread_;
     // A context that the program switches may come back on another thread.
     const bool is_own = thread.pid == gate.pid && local.thread != nullptr &&
                         (&thread == local.thread || &thread == local.thread->handlers);
-    const auto frame = reinterpret_cast<std::uintptr_t>(&anchor);
+    const auto frame = reinterpret_cast<std::uintptr_t>(frame_);
     journal::ThreadState& state = thread.state();
-    if (is_own && state.depth > depth && state.calls[depth].frame == frame) {
-        thread.abandon_calls(depth + 1);
-        return {&thread, depth};
-    }
+    if (is_own && state.depth > depth_ && state.calls[depth_].frame == frame)
+        return thread.abandon_calls(depth_ + 1);
     // It was counted when it was given up. What it did is recorded as a call that takes no time.
     SiteTotals* site = is_own && state.depth < journal::max_open_calls
-                           ? thread.site(*anchor.function, anchor.caller, anchor.object)
+                           ? thread.site(*function_, caller_, object_)
                            : nullptr;
     if (site == nullptr) {
         thread.vacate();
-        return {&sink(), 0};
+        thread_ = &sink();
+        depth_ = 0;
+        return;
     }
     if (site->calls != 0 && site->timed_calls != 0) {
         --site->calls;
         --site->timed_calls;
     }
     state.calls[state.depth] = {.start = now(), .frame = frame, .site = site->index};
-    return {&thread, state.depth++};
+    depth_ = state.depth++;
 }
 
 void Call::count_bytes_for(const Function& function, const void* caller, std::uint32_t object,
                            std::uint64_t out, std::uint64_t in) {
     if (thread_->pid == 0) return;
     if (SiteTotals* starter = thread_->site(function, caller, object)) {
-        if (&function == anchor_.function) share_path(*starter);
+        if (&function == function_) share_path(*starter);
         starter->bytes_out += out;
         starter->bytes_in += in;
     }
@@ -83,14 +115,12 @@ void Call::count_bytes_for(const Function& function, const void* caller, std::ui
 }
 
 void Call::count_bytes_for(std::uint32_t object, std::uint64_t out, std::uint64_t in) {
-    count_bytes_for(*anchor_.function, anchor_.caller, object | (anchor_.object & kept_flags), out,
-                    in);
+    count_bytes_for(*function_, caller_, object | (object_ & kept_flags), out, in);
 }
 
 void Call::change_object(std::uint32_t object) {
     if (thread_->pid == 0) return;
-    SiteTotals* site =
-        thread_->site(*anchor_.function, anchor_.caller, object | (anchor_.object & kept_flags));
+    SiteTotals* site = thread_->site(*function_, caller_, object | (object_ & kept_flags));
     journal::OpenCall& open = thread_->state().calls[depth_];
     if (site != nullptr) {
         share_path(*site);
@@ -100,9 +130,9 @@ void Call::change_object(std::uint32_t object) {
 }
 
 void Call::insist() {
-    if ((anchor_.object & journal::object::inner) == 0 || thread_->pid == 0) return;
-    anchor_.object &= ~journal::object::inner;
-    change_object(anchor_.object);
+    if ((object_ & journal::object::inner) == 0 || thread_->pid == 0) return;
+    object_ &= ~journal::object::inner;
+    change_object(object_);
     is_event_ = gate.events && site_->described_in != SiteTotals::filtered;
 }
 

@@ -23,11 +23,15 @@ namespace trace_run::preload {
     return (gate.apis & (journal::bit(api) | Gate::started)) != Gate::started;
 }
 
-// The calling thread if it records this API and is in no other call; otherwise look more closely.
-[[gnu::always_inline]] inline Thread* idle_thread(journal::Api api) {
-    if ((gate.apis & journal::bit(api)) == 0) return nullptr;
+// The calling thread if it is in no other call; otherwise look more closely.
+[[gnu::always_inline]] inline Thread* idle_thread() {
     Thread* thread = local.usual;
     return thread != nullptr && (thread->busy | thread->state().depth) == 0 ? thread : nullptr;
+}
+
+// The same, if it records this API.
+[[gnu::always_inline]] inline Thread* idle_thread(journal::Api api) {
+    return (gate.apis & journal::bit(api)) != 0 ? idle_thread() : nullptr;
 }
 
 // Who may be calling from within another traced call.
@@ -42,53 +46,57 @@ Inside visibility(const Thread& thread);
 // Gives the innermost open call of a busy thread its path. Returns its site, which may have moved.
 SiteTotals* find_path(Thread& thread, bool afresh);
 
+// An address in the stack frame of the function that this is put in line into. It tells nested
+// calls from abandoned ones.
+[[gnu::always_inline]] inline const void* own_frame() {
+    return static_cast<const char*>(__builtin_dwarf_cfa()) - 2 * sizeof(void*);
+}
+
+// Runs `work` on a copy. An object whose address no other function gets can live in registers.
+template <class Object, class Work>
+[[gnu::always_inline]] inline void on_a_copy(Object& object, Work work) {
+    Object copy = object;
+    work(copy);
+    object = copy;
+}
+
 class Call {
 public:
     [[gnu::always_inline]] Call(const Function& function, const void* caller,
                                 std::uint32_t object = 0, Caller who = Caller::anyone)
-        : thread_(idle_thread(function.api)) {
-        std::uint32_t depth = 0;
-        if (thread_ == nullptr) [[unlikely]] {
-            // In a pause, what MPI is asked to make and to send must still be followed.
-            if (!may_trace(function.api) && !(is_paused() && function.api == journal::Api::mpi))
+        : Call(this, function.api, function, caller, object, who) {}
+    // The quickest form, for a wrapper that is all in line: `frame` is own_frame(), and `api` is
+    // the function's.
+    [[gnu::always_inline]] Call(const void* frame, journal::Api api, const Function& function,
+                                const void* caller, std::uint32_t object, Caller who)
+        : thread_(idle_thread(api)),
+          frame_(frame),
+          function_(&function),
+          caller_(caller),
+          object_(object) {
+        if (thread_ != nullptr) [[likely]] {
+            thread_->occupy(frame);
+            if (const SiteTotals* site = thread_->peek_site(function, caller, object)) [[likely]] {
+                open(*thread_, *site, 0, frame, function.inside);
                 return;
-            const Admission admission = admit(function, caller, &anchor_, who);
-            if (admission.thread == nullptr) return;
-            thread_ = admission.thread;
-            depth = thread_->state().depth;
-            object |= admission.object_flags;
+            }
+            thread_->vacate();
         }
-        Thread& thread = *thread_;
-        thread.occupy(&anchor_);
-        const SiteTotals* site = thread.site(function, caller, object);
-        if (site == nullptr) [[unlikely]] {
-            thread.vacate();
-            thread_ = nullptr;
-            return;
-        }
-        anchor_ = {&function, caller, object};
-        depth_ = depth;
-        journal::ThreadState& state = thread.state();
-        journal::OpenCall& open = state.calls[depth];
-        open.frame = reinterpret_cast<std::uintptr_t>(&anchor_);
-        open.site = site->index;
-        open.announced = 0;
-        open.inside = static_cast<std::uint8_t>(function.inside);
-        open.awaited = 0;
-        open.start = now();
-        fence();
-        state.depth = depth + 1;
-        thread.vacate();
+        thread_ = nullptr;
+        // In a pause, what MPI is asked to make and to send must still be followed.
+        if (!may_trace(api) && !(api == journal::Api::mpi && is_paused())) return;
+        const Admission admission = admit(frame, function, caller, object, who);
+        thread_ = admission.thread;
+        depth_ = admission.depth;
+        object_ = admission.object;
     }
     // Takes up a call that was suspended, to end it.
     Call(Thread& thread, const Function& function, const void* caller, std::uint32_t depth,
          std::uintptr_t frame)
-        : anchor_{&function, caller, 0}, thread_(&thread), depth_(depth) {
+        : thread_(&thread), frame_(this), function_(&function), caller_(caller), depth_(depth) {
         std::uint64_t& known = thread.state().calls[depth].frame;
-        if (known == frame) known = reinterpret_cast<std::uintptr_t>(&anchor_);
+        if (known == frame) known = reinterpret_cast<std::uintptr_t>(frame_);
     }
-    Call(const Call&) = delete;
-    Call& operator=(const Call&) = delete;
 
     // Whether the call counts. If not, no other member may be used.
     explicit operator bool() const { return thread_ != nullptr; }
@@ -113,22 +121,24 @@ public:
     // The real function has returned. Says whether the call is an event.
     [[gnu::always_inline]] bool stop() {
         Thread& thread = *thread_;
-        thread.occupy(&anchor_);
+        thread.occupy(frame_);
         end_ = now();
-        journal::ThreadState& state = thread.state();
-        if (state.depth != depth_ + 1 ||
-            state.calls[depth_].frame != reinterpret_cast<std::uintptr_t>(&anchor_)) [[unlikely]] {
-            const Reopened reopened = reopen(thread, anchor_, depth_);
-            thread_ = reopened.thread;
-            depth_ = reopened.depth;
+        const journal::OpenCall& open = thread.state().calls[0];
+        const std::uint32_t site = open.site;
+        const auto frame = reinterpret_cast<std::uintptr_t>(frame_);
+        start_ = open.start;
+        site_ = &thread.slot->sites[site];
+        if (is_usual(thread.state().depth == 1) && is_usual(open.frame == frame) &&
+            is_usual(open.announced == 0) && is_usual(duration() < gate.long_call) &&
+            is_usual(thread.stack_marks[site] == static_cast<std::uint32_t>(frame))) {
+            is_plain_ = true;
+            depth_ = 0;
+        } else {
+            on_a_copy(*this, [](Call& copy) { copy.stop_unusually(); });
         }
-        const journal::OpenCall& open = thread_->state().calls[depth_];
-        site_ = &thread_->slot->sites[open.site];
-        start_ = std::min(open.start, end_);
-        if (needs_path()) [[unlikely]]
-            site_ = find_path(*thread_, duration() >= gate.long_call);
-        is_event_ = (end_ < gate.events_until || is_event_after_all(*thread_, start_, end_)) &&
-                    site_->described_in != SiteTotals::filtered;
+        is_event_ =
+            (is_usual(end_ < gate.events_until) || is_event_after_all(*thread_, start_, end_)) &&
+            is_usual(site_->described_in != SiteTotals::filtered);
         return is_event_;
     }
 
@@ -144,6 +154,13 @@ public:
     template <class Detail>
     [[gnu::always_inline]] void add(const Detail& detail) const {
         if (is_event_) thread_->write(detail);
+    }
+
+    // The same for a record of up to three numbers, which are mostly small.
+    template <class Detail, class... Fields>
+    [[gnu::always_inline]] void add_maybe_short(Fields... fields) const {
+        if (is_event_ && thread_->has_room()) [[likely]]
+            thread_->put_maybe_short<Detail>(fields...);
     }
 
     void count_bytes(std::uint64_t out, std::uint64_t in) const {
@@ -175,10 +192,12 @@ public:
     [[gnu::always_inline]] void finish() const {
         Thread& thread = *thread_;
         ++site_->events;
-        if (is_event_ && depth_ == 0 && !is_announced() && thread.state().polls.count == 0 &&
-            thread.has_room(*site_)) [[likely]] {
-            const Ticks gap = thread.advance_to(start_);
-            thread.put(journal::event::Call{site_->index, gap, thread.advance_to(end_)});
+        const Ticks gap = start_ - thread.last_time;
+        if (is_usual(is_event_) && is_usual(is_plain_) &&
+            is_usual(thread.state().polls.count == 0) && thread.is_ready_for(*site_) &&
+            is_usual((gap | duration()) < journal::short_number_limit)) {
+            thread.last_time = end_;
+            thread.put_short<journal::event::Call>(site_->index, gap, duration());
         } else if (is_event_ || is_announced()) {
             write_unusual(thread, depth_, start_, end_);
         } else {
@@ -196,7 +215,7 @@ public:
     // Ends a poll that found nothing: it joins those before it in one event.
     [[gnu::always_inline]] void finish_empty_poll() const {
         journal::PollRun& run = thread_->state().polls;
-        if (gate.every_call || depth_ != 0 || is_announced()) [[unlikely]]
+        if (gate.every_call || (!is_plain_ && (depth_ != 0 || is_announced()))) [[unlikely]]
             return finish_or_fold();
         if (is_event_) [[likely]] {
             if (run.count == 0 || start_ - run.end > gate.poll_gap) [[unlikely]] {
@@ -215,39 +234,41 @@ public:
     }
 
 private:
-    // Its address on the stack tells nested calls from abandoned ones.
-    struct Anchor {
-        const Function* function;
-        const void* caller;
-        std::uint32_t object;
-    };
     struct Admission {
         Thread* thread;
-        std::uint32_t object_flags;
-    };
-    struct Reopened {
-        Thread* thread;
         std::uint32_t depth;
+        std::uint32_t object;
     };
 
-    static Admission admit(const Function& function, const void* caller, const void* frame,
-                           Caller who);
-    static Reopened reopen(Thread& thread, const Anchor& anchor, std::uint32_t depth);
+    // The thread is busy, and is so no longer afterwards.
+    [[gnu::always_inline]] static void open(Thread& thread, const SiteTotals& site,
+                                            std::uint32_t depth, const void* frame, Inside inside) {
+        journal::ThreadState& state = thread.state();
+        journal::OpenCall& call = state.calls[depth];
+        call.frame = reinterpret_cast<std::uintptr_t>(frame);
+        call.site = site.index;
+        call.announced = 0;
+        call.inside = static_cast<std::uint8_t>(inside);
+        call.awaited = 0;
+        call.start = now();
+        fence();
+        state.depth = depth + 1;
+        thread.vacate();
+    }
+
+    // Opens the call, if it counts.
+    static Admission admit(const void* frame, const Function& function, const void* caller,
+                           std::uint32_t object, Caller who);
+    void stop_unusually();
+    void reopen();
     static bool is_event_after_all(const Thread& thread, Ticks start, Ticks end);
     static void write_unusual(Thread& thread, std::uint32_t depth, Ticks start, Ticks end);
 
     // With a site that differs from the call's own only in its object.
     void share_path(SiteTotals& other) const;
 
-    // In one comparison: the call was long, or its site was last called at another stack depth.
-    [[nodiscard, gnu::always_inline]] bool needs_path() const {
-        const Ticks moved = thread_->stack_marks[site_->index] ^
-                            static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(&anchor_));
-        return (duration() | moved << 32) >= gate.long_call;
-    }
-
     [[nodiscard]] bool is_announced() const {
-        return thread_->state().calls[depth_].announced != 0;
+        return !is_plain_ && thread_->state().calls[depth_].announced != 0;
     }
 
     [[gnu::always_inline]] void close() const {
@@ -258,13 +279,17 @@ private:
         thread_->vacate();
     }
 
-    Anchor anchor_;
     Thread* thread_;
+    const void* frame_;
+    const Function* function_;
+    const void* caller_;
+    std::uint32_t object_ = 0;
+    std::uint32_t depth_ = 0;
     SiteTotals* site_ = nullptr;
     Ticks start_ = 0;
     Ticks end_ = 0;
-    std::uint32_t depth_ = 0;
     bool is_event_ = false;
+    bool is_plain_ = false;  // it is in no other call, and nothing was recorded within it
 };
 
 }  // namespace trace_run::preload

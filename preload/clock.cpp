@@ -79,7 +79,8 @@ void calibrate(const journal::ClockPoint& first, const journal::ClockPoint& last
     }
     gate.short_call = gate.every_call ? 0 : ticks_in(short_call_ns);
     const bool has_paths = (settings().apis & journal::bit(journal::Api::sample)) != 0;
-    gate.long_call = has_paths ? ticks_in(settings().long_call_ns) : ~Ticks{0};
+    // A call that seems to end before it began is always beyond this.
+    gate.long_call = has_paths ? ticks_in(settings().long_call_ns) : ~Ticks{0} / 2;
     gate.poll_gap = ticks_in(poll_gap_ns);
 }
 

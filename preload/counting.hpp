@@ -1,6 +1,6 @@
 // Calls that take less time than reading the clock does. All are counted, and a few are timed.
 //
-//     if (count_quietly(function, caller)) return real(...);
+//     if (is_counted(api) && count_quietly(function, caller)) return real(...);
 //     ...the slow way: admit, time the real function, count_timed.
 #pragma once
 
@@ -37,19 +37,22 @@ constexpr std::uint32_t sample_weight(std::uint64_t calls) {
     return &thread;
 }
 
+// Whether the API is recorded, and its short calls are folded.
+[[gnu::always_inline]] inline bool is_counted(journal::Api api) {
+    const journal::ApiSet needed = journal::bit(api) | Gate::folds;
+    return (gate.apis & needed) == needed;
+}
+
 // Counts a call that is about to be made, and returns the calling thread. Null, with nothing
-// counted, if the call has to go the slow way.
+// counted, if the call has to go the slow way. Only if is_counted.
 [[gnu::always_inline]] inline Thread* count_quietly(const Function& function, const void* caller,
                                                     std::uint64_t bytes_out = 0,
                                                     std::uint64_t bytes_in = 0) {
-    Thread* thread = idle_thread(function.api);
-    if (thread == nullptr || gate.every_call) [[unlikely]]
+    Thread* thread = idle_thread();
+    if (thread == nullptr) [[unlikely]]
         return nullptr;
     thread->occupy(__builtin_dwarf_cfa());
-    SiteTotals* site = thread->peek_site(function, caller, 0);
-    if (site == nullptr) [[unlikely]]
-        site = thread->known_site(function, caller);
-    return count_unless_sampled(*thread, site, bytes_out, bytes_in);
+    return count_unless_sampled(*thread, thread->known_site(function, caller), bytes_out, bytes_in);
 }
 
 // Undoes part of what count_quietly did, when the call turns out otherwise.

@@ -35,6 +35,7 @@ struct alignas(arch::max_page_size) Gate {
     static constexpr journal::ApiSet started = 1U << 31;  // `apis` is final
     static constexpr journal::ApiSet tracing = 1U << 30;  // the process has a journal
     static constexpr journal::ApiSet paused = 1U << 29;   // and `apis` lacks most of `chosen`
+    static constexpr journal::ApiSet folds = 1U << 28;    // not `every_call`
 
     Relaxed<journal::ApiSet> apis;
     Relaxed<journal::ApiSet> chosen;  // what is recorded when tracing is not paused
@@ -66,6 +67,11 @@ inline constinit Gate gate;
 inline constinit thread_local Local local __attribute__((tls_model("initial-exec")));
 
 [[gnu::always_inline]] inline bool is_paused() { return (gate.apis & Gate::paused) != 0; }
+
+// [[likely]] does not reach the parts of a condition.
+[[gnu::always_inline]] inline bool is_usual(bool condition) {
+    return __builtin_expect(condition ? 1 : 0, 1) != 0;
+}
 
 std::uint64_t monotonic_ns();
 

@@ -19,7 +19,7 @@ void set_gate(const Exclusive& /*section*/, Ticks time) {
     // A range may end in a pause, and NVTX's stack must stay in step with the program's.
     constexpr journal::ApiSet never_paused = journal::bit(journal::Api::nvtx);
     if (!is_in_pause) last_resumed = time;
-    gate.apis = Gate::started | Gate::tracing |
+    gate.apis = Gate::started | Gate::tracing | (gate.every_call ? 0 : Gate::folds) |
                 (is_in_pause ? Gate::paused | (gate.chosen & never_paused) : gate.chosen);
 }
 

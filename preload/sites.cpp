@@ -74,6 +74,7 @@ void Thread::rebuild_index() {
     // At most a quarter full, so that nearly every site is found at the first try.
     index_bits = std::clamp<unsigned>(std::bit_width(4 * state().site_count), min_index_bits,
                                       std::bit_width(index.size() - 1));
+    index_shift = 32 - index_bits;
     const std::size_t size = std::size_t{1} << index_bits;
     std::fill_n(index.begin(), size, nullptr);
     for (SiteTotals& site : std::span(slot->sites.data(), state().site_count)) {
@@ -98,7 +99,13 @@ SiteTotals* Thread::find_or_add_site(const Function& function, const void* calle
                                      std::uint32_t object) {
     auto address = reinterpret_cast<std::uintptr_t>(caller);
     std::uint32_t key = key_of(function);
-    if (SiteTotals* known = entry_for(key, address, object)) return known;
+    if (SiteTotals*& known = entry_for(key, address, object); known != nullptr) {
+        // It takes the place where the wrappers look. No entry between the two is free, so a search
+        // still finds the other.
+        SiteTotals*& home = index[home_of(key, address, object)];
+        std::swap(home, known);
+        return home;
+    }
     const ScriptLocator locate = script_locator;
     const void* place =
         locate != nullptr && follows_script(function, object) && !journal::python::is_line(address)

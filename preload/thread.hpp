@@ -46,6 +46,7 @@ struct Thread {
     std::byte* limit;
     Ticks last_time;  // that the stream has named
     unsigned index_bits;
+    unsigned index_shift;  // 32 less those
 
     std::uint32_t slot_index;
     std::uint32_t pid;
@@ -89,7 +90,8 @@ struct Thread {
     }
     [[nodiscard]] std::size_t home_of(std::uint32_t key, std::uint64_t address,
                                       std::uint32_t object) const {
-        return spread(address + key + (std::uint64_t{object} << 20), index_bits);
+        const auto sum = static_cast<std::uint32_t>(address + key + (object << 20 | object >> 12));
+        return sum * 0x9e3779b1U >> index_shift;
     }
     // Looks in one place only, and changes nothing, so the thread need not be busy.
     [[nodiscard, gnu::always_inline]] SiteTotals* peek_site(const Function& function,
@@ -97,22 +99,18 @@ struct Thread {
                                                             std::uint32_t object) const {
         const auto address = reinterpret_cast<std::uintptr_t>(caller);
         SiteTotals* site = index[home_of(key_of(function), address, object)];
-        const bool found = site != nullptr && site->address == address &&
-                           site->key == key_of(function) && site->object == object;
-        return found ? site : nullptr;
+        if (site == nullptr || site->address != address) return nullptr;
+        static_assert(offsetof(SiteTotals, object) == offsetof(SiteTotals, key) + 4);
+        std::uint64_t key_and_object = 0;
+        std::memcpy(&key_and_object, &site->key, sizeof key_and_object);
+        return key_and_object == (key_of(function) | std::uint64_t{object} << 32) ? site : nullptr;
     }
     // The site without an object, wherever it lies in the index; null if there is none yet.
     [[nodiscard, gnu::always_inline]] SiteTotals* known_site(const Function& function,
-                                                             const void* caller) const {
-        const auto address = reinterpret_cast<std::uintptr_t>(caller);
-        for (std::size_t place = home_of(key_of(function), address, 0);;
-             place = (place + 1) & ((std::size_t{1} << index_bits) - 1)) {
-            SiteTotals* site = index[place];
-            if (site == nullptr || (site->address == address && site->key == key_of(function) &&
-                                    site->object == 0)) [[likely]] {
-                return site;
-            }
-        }
+                                                             const void* caller) {
+        if (SiteTotals* site = peek_site(function, caller, 0)) [[likely]]
+            return site;
+        return entry_for(key_of(function), reinterpret_cast<std::uintptr_t>(caller), 0);
     }
     // Null if there is no room. Adding a site may move the others.
     [[gnu::always_inline]] SiteTotals* site(const Function& function, const void* caller,
@@ -123,7 +121,8 @@ struct Thread {
     SiteTotals* find_or_add_site(const Function& function, const void* caller,
                                  std::uint32_t object);
     // The entry of `index` that holds this site, or that would.
-    SiteTotals*& entry_for(std::uint32_t key, std::uint64_t address, std::uint32_t object) {
+    [[gnu::always_inline]] SiteTotals*& entry_for(std::uint32_t key, std::uint64_t address,
+                                                  std::uint32_t object) {
         const std::size_t mask = (std::size_t{1} << index_bits) - 1;
         for (std::size_t place = home_of(key, address, object);; place = (place + 1) & mask) {
             const SiteTotals* site = index[place];
@@ -160,7 +159,10 @@ struct Thread {
     }
     // Makes room for one record that names `site`.
     [[gnu::always_inline]] bool has_room(SiteTotals& site) {
-        return (cursor < limit && site.described_in == state().chunk_number + 1) || describe(site);
+        return is_ready_for(site) || describe(site);
+    }
+    [[nodiscard, gnu::always_inline]] bool is_ready_for(const SiteTotals& site) const {
+        return is_usual(cursor < limit) && is_usual(site.described_in == state().chunk_number + 1);
     }
     // The gap from the stream's time to `time`, to which it then moves. Time never runs backwards.
     [[gnu::always_inline]] Ticks advance_to(Ticks time) {
@@ -169,7 +171,7 @@ struct Thread {
         return gap;
     }
     // Must come before advance_to: a new chunk starts by naming the stream's time.
-    [[gnu::always_inline]] bool has_room() { return cursor < limit || make_room(); }
+    [[gnu::always_inline]] bool has_room() { return is_usual(cursor < limit) || make_room(); }
     // Writes all that must precede a new record inside the first `depth` open calls.
     void catch_up(std::uint32_t depth);
     void end_poll_run();
@@ -183,7 +185,20 @@ struct Thread {
     template <class Record>
     [[gnu::always_inline]] void put(const Record& record) {
         journal::Slot& own = *slot;
-        std::byte* end = journal::put_record<journal::Event>(cursor, record);
+        commit(own, journal::put_record<journal::Event>(cursor, record));
+    }
+    template <class Record, class... Fields>
+    [[gnu::always_inline]] void put_short(Fields... fields) {
+        journal::Slot& own = *slot;
+        commit(own, journal::put_short_record<journal::Event, Record>(cursor, fields...));
+    }
+    template <class Record, class... Fields>
+    [[gnu::always_inline]] void put_maybe_short(Fields... fields) {
+        if ((static_cast<std::uint64_t>(fields) | ...) < journal::short_number_limit) [[likely]]
+            return put_short<Record>(fields...);
+        put(Record{fields...});
+    }
+    [[gnu::always_inline]] void commit(journal::Slot& own, std::byte* end) {
         cursor = end;
         std::atomic_ref(own.state.chunk_bytes)
             .store(static_cast<std::uint32_t>(end - own.chunk.data()), std::memory_order_release);

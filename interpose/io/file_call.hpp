@@ -29,6 +29,9 @@ public:
 
     explicit FileCall(Origin origin, int number = no_descriptor, IoLayer layer = IoLayer::posix);
 
+    // For a wrapper that is all in line, and whose frame this is.
+    FileCall(const void* frame, Origin origin, int number);
+
     void end_plainly();
     void end_transfer(Transfer transfer);
     // The call's descriptor is the one that was written.
@@ -68,7 +71,7 @@ private:
         Opening opening;
     };
 
-    FileCall(Origin origin, int number, IoLayer layer, Found found);
+    FileCall(const void* frame, Origin origin, int number, IoLayer layer, Found found);
 
     static Found look_up(int number);
     static Remains take_backlog(Descriptor& descriptor, Opening opening);
@@ -102,21 +105,24 @@ void settle_descriptors();
     return {descriptor, descriptor != nullptr ? descriptor->known() : Opening{}};
 }
 
-[[gnu::always_inline]] inline FileCall::FileCall(Origin origin, int number, IoLayer layer,
-                                                 Found found)
-    : SharedCall(Inlined{}, origin, found.opening.file),
+[[gnu::always_inline]] inline FileCall::FileCall(const void* frame, Origin origin, int number,
+                                                 IoLayer layer, Found found)
+    : SharedCall(frame, Api::io, origin, found.opening.file),
       descriptor_(found.descriptor),
       number_(number),
       layer_(layer),
       opening_(found.opening) {}
 
 inline FileCall::FileCall(Origin origin, int number, IoLayer layer)
-    : FileCall(origin, number, layer, look_up(number)) {}
+    : FileCall(this, origin, number, layer, look_up(number)) {}
+
+[[gnu::always_inline]] inline FileCall::FileCall(const void* frame, Origin origin, int number)
+    : FileCall(frame, origin, number, IoLayer::posix, look_up(number)) {}
 
 [[gnu::always_inline]] inline void FileCall::stop_and_name() {
     stop();
     if (opening_.handle == 0 && number_ >= 0) [[unlikely]]
-        name_descriptor();
+        preload::on_a_copy(*this, [](FileCall& copy) { copy.name_descriptor(); });
 }
 
 // If another thread has closed it meanwhile, a record of ours might follow the handle's end.
@@ -129,14 +135,16 @@ inline FileCall::FileCall(Origin origin, int number, IoLayer layer)
     if (descriptor_ == nullptr || (descriptor_->folded.empty() && descriptor_->unseen.empty()))
         [[likely]]
         return;
-    add_backlog(take_backlog(*descriptor_, opening_));
+    preload::on_a_copy(*this, [](FileCall& copy) {
+        copy.add_backlog(take_backlog(*copy.descriptor_, copy.opening_));
+    });
 }
 
 [[gnu::always_inline]] inline void FileCall::add_transfer(std::uint32_t handle,
                                                           const Transfer& transfer) const {
     if (transfer.offset < 0 && transfer.done >= 0 &&
         transfer.asked == static_cast<std::uint64_t>(transfer.done)) [[likely]]
-        return add(journal::event::IoWhole{handle, transfer.mode, transfer.asked});
+        return add_maybe_short<journal::event::IoWhole>(handle, transfer.mode, transfer.asked);
     const auto plus_one = [](std::int64_t value) {
         return static_cast<std::uint64_t>(std::max<std::int64_t>(value, -1)) + 1;
     };

@@ -31,6 +31,10 @@ struct Moves {
 
     static ssize_t run(Origin origin, auto real, int number, auto data, auto size, auto... rest) {
         FileCall call(origin, number);
+        return move(call, real, number, data, size, rest...);
+    }
+
+    static ssize_t move(FileCall& call, auto real, int number, auto data, auto size, auto... rest) {
         const ssize_t done = real(number, data, size, rest...);
         Transfer transfer{Mode, size_asked(data, size, done), done};
         if constexpr (HasOffset) transfer.offset = argument<0>(rest...);
@@ -46,8 +50,9 @@ using WriteAt = Moves<IoMode::write, true>;
 // For the most frequent: all of the way is in the wrapper.
 template <class Handler>
 struct Flat : Handler {
-    [[gnu::flatten]] static ssize_t run(Origin origin, auto... arguments) {
-        return Handler::run(origin, arguments...);
+    [[gnu::flatten]] static ssize_t run(Origin origin, auto real, int number, auto... rest) {
+        FileCall call(preload::own_frame(), origin, number);
+        return Handler::move(call, real, number, rest...);
     }
 };
 

@@ -50,18 +50,21 @@ template <const Function& function, class Real, class... Arguments>
 inline constexpr std::uint32_t own = 0;
 using journal::object::inner;
 
-template <std::uint32_t whose>
+// The wrappers take the plain allocator's way only if calls are counted.
+template <class Heap, std::uint32_t whose>
 [[gnu::always_inline]] inline preload::Thread* count(const Function& function, const void* caller,
                                                      std::size_t made, std::size_t freed) {
-    return whose == own ? preload::count_quietly(function, caller, made, freed)
-                        : preload::count_inner(function, caller, made, freed);
+    if (whose != own) return preload::count_inner(function, caller, made, freed);
+    return std::is_same_v<Heap, PlainAllocator> || preload::is_counted(journal::Api::malloc)
+               ? preload::count_quietly(function, caller, made, freed)
+               : nullptr;
 }
 
 template <const Function& function, class Real, class Heap, std::uint32_t whose = own,
           class... Arguments>
 [[gnu::noinline]] void* allocate_in(const void* caller, std::size_t bytes, Arguments... arguments) {
     preload::Thread* thread =
-        bytes < watched_size ? count<whose>(function, caller, bytes, 0) : nullptr;
+        bytes < watched_size ? count<Heap, whose>(function, caller, bytes, 0) : nullptr;
     if (thread == nullptr) [[unlikely]] {
         return whose == own
                    ? allocate_in<function, Real, AnyAllocator, inner>(caller, bytes, arguments...)
@@ -89,7 +92,7 @@ template <const Function& function, class Real, class Heap, std::uint32_t whose 
     if (!is_unremarkable<Heap>(block)) [[unlikely]]
         return slowly();
     const std::size_t bytes = block != nullptr ? Heap::usable_size(block) : 0;
-    preload::Thread* thread = count<whose>(function, caller, 0, bytes);
+    preload::Thread* thread = count<Heap, whose>(function, caller, 0, bytes);
     if (thread == nullptr) [[unlikely]] {
         return whose == own
                    ? release_in<function, Real, AnyAllocator, inner>(caller, block, arguments...)
@@ -105,7 +108,8 @@ template <const Function& function, class Real, class Heap, std::uint32_t whose 
     const bool is_small = bytes != 0 && bytes < watched_size && is_unremarkable<Heap>(old_block);
     const std::size_t old_bytes =
         is_small && old_block != nullptr ? Heap::usable_size(old_block) : 0;
-    preload::Thread* thread = is_small ? count<whose>(function, caller, bytes, old_bytes) : nullptr;
+    preload::Thread* thread =
+        is_small ? count<Heap, whose>(function, caller, bytes, old_bytes) : nullptr;
     if (thread == nullptr) [[unlikely]] {
         return whose == own
                    ? resize_in<function, Real, AnyAllocator, inner>(caller, old_block, bytes)
@@ -153,41 +157,45 @@ template <const Function& function, class Real>
     Real{}(block);
 }
 
+[[gnu::always_inline]] inline bool takes_plain_way() {
+    return preload::is_counted(journal::Api::malloc) && has_plain_allocator();
+}
+
 // What the wrappers call. Each only jumps, so a call that is left out costs next to nothing, and
 // leaves no frame in a sanitizer's report.
 
 template <const Function& function, class Real, class... Arguments>
 [[gnu::always_inline]] inline void* allocate(const void* caller, std::size_t bytes,
                                              Arguments... arguments) {
-    if (!preload::may_trace(journal::Api::malloc)) [[unlikely]] {
+    if (takes_plain_way()) [[likely]]
+        return allocate_in<function, Real, PlainAllocator>(caller, bytes, arguments...);
+    if (!preload::may_trace(journal::Api::malloc)) {
         return is_left_out() ? Real{}(arguments...)
                              : allocate_uncounted<function, Real>(caller, bytes, arguments...);
     }
-    if (has_plain_allocator()) [[likely]]
-        return allocate_in<function, Real, PlainAllocator>(caller, bytes, arguments...);
     return allocate_in<function, Real, AnyAllocator>(caller, bytes, arguments...);
 }
 
 template <const Function& function, class Real>
 [[gnu::always_inline]] inline void release(const void* caller, void* block) {
-    if (!preload::may_trace(journal::Api::malloc)) [[unlikely]] {
+    if (takes_plain_way()) [[likely]]
+        return release_in<function, Real, PlainAllocator>(caller, block);
+    if (!preload::may_trace(journal::Api::malloc)) {
         return is_left_out() ? static_cast<void>(Real{}(block))
                              : release_uncounted<function, Real>(caller, block);
     }
-    if (has_plain_allocator()) [[likely]]
-        return release_in<function, Real, PlainAllocator>(caller, block);
     release_in<function, Real, AnyAllocator>(caller, block);
 }
 
 template <const Function& function, class Real>
 [[gnu::always_inline]] inline void* resize(const void* caller, void* old_block, std::size_t bytes) {
-    if (!preload::may_trace(journal::Api::malloc)) [[unlikely]] {
+    if (takes_plain_way()) [[likely]]
+        return resize_in<function, Real, PlainAllocator>(caller, old_block, bytes);
+    if (!preload::may_trace(journal::Api::malloc)) {
         return is_left_out()
                    ? Real{}(old_block, bytes)
                    : call_slowly<function, Real>(caller, old_block, bytes, old_block, bytes);
     }
-    if (has_plain_allocator()) [[likely]]
-        return resize_in<function, Real, PlainAllocator>(caller, old_block, bytes);
     return resize_in<function, Real, AnyAllocator>(caller, old_block, bytes);
 }
 

@@ -67,7 +67,7 @@ template <class Message>
     if (has_skipped) [[unlikely]] {
         std::uint64_t request = 0;
         if constexpr (requires { message.request; }) request = message.request;
-        add_skipped(call, channel, request);
+        add_skipped(call.thread(), channel, request);
     }
     call.add(message);
 }

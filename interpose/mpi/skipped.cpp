@@ -45,12 +45,12 @@ void skip_unless_over(Channel channel, bool is_paused_call) {
         skip_message(channel);
 }
 
-void add_skipped(const preload::Call& call, Channel channel, std::uint64_t request) {
+void add_skipped(preload::Thread& thread, Channel channel, std::uint64_t request) {
     SkipCount* count = find(channel);
     if (count == nullptr || count->messages <= 0) return;
     if (request != 0 && request < count->first_request) return;
     const auto skipped = static_cast<std::uint64_t>(std::atomic_ref(count->messages).exchange(0));
-    call.add(
+    thread.write(
         journal::event::Skipped{channel.comm, channel.peer, channel.tag, channel.is_send, skipped});
 }
 

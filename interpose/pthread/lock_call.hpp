@@ -47,7 +47,8 @@ template <const Function& function, Effect effect, class Real>
 template <const Function& function, Effect effect, class Real>
 [[gnu::noinline]] int quick_quietly(const void* caller, const volatile void* lock, Real real) {
     const bool ends_record = effect >= Effect::releases && holdings.has(lock);
-    if (!ends_record && preload::count_quietly(function, caller) != nullptr) [[likely]]
+    if (!ends_record && preload::is_counted(function.api) &&
+        preload::count_quietly(function, caller) != nullptr) [[likely]]
         return real();
     return quick_slowly<function, effect>(caller, lock, real);
 }
@@ -91,7 +92,8 @@ inline bool is_valid_deadline(clockid_t clock, const timespec* deadline) {
 
 template <const Function& function, class Kind, class Real>
 [[gnu::noinline]] int acquire_quietly(const void* caller, typename Kind::Lock* lock, Real real) {
-    preload::Thread* counted = preload::count_quietly(function, caller);
+    preload::Thread* counted =
+        preload::is_counted(function.api) ? preload::count_quietly(function, caller) : nullptr;
     if (counted != nullptr) [[likely]] {
         const Attempt attempt = Kind::attempt(lock, real);
         if (!attempt.must_wait) [[likely]]

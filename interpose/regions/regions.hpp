@@ -93,8 +93,8 @@ template <class IsFiltered>
         open.start = preload::now();
         if (is_caught_up(thread, open.start) && thread.has_room(*site)) [[likely]] {
             open.is_announced = true;
-            return thread.put(
-                journal::event::RegionEnter{site->index, thread.advance_to(open.start)});
+            return thread.put_maybe_short<journal::event::RegionEnter>(
+                site->index, thread.advance_to(open.start));
         }
     }
     ++stack.waiting;
@@ -114,7 +114,7 @@ template <class IsFiltered>
     if (open.is_announced && open.totals_number == thread.state().totals_number) [[likely]] {
         const Ticks time = preload::now();
         if (is_caught_up(thread, time) && thread.has_room()) [[likely]] {
-            thread.put(journal::event::RegionLeave{thread.advance_to(time)});
+            thread.put_maybe_short<journal::event::RegionLeave>(thread.advance_to(time));
             count(thread.slot->sites[open.site], open.start, time);
             --stack.depth;
             return;

@@ -96,20 +96,11 @@ std::uint32_t Contexts::distance_to(std::uint32_t context) const {
     return depth_of(context) - depth_of(ours) + (has_moved_on ? 0 : 1);
 }
 
-Contexts::Step Contexts::enter(std::uint32_t function, std::uint32_t path) {
+Contexts::Step Contexts::find_step(std::uint32_t function, std::uint32_t path) {
     const std::uint32_t context = path != none
                                       ? find(Use::call, path)
                                       : find(Use::call_without_stack, tree_.call(none, function));
-    const Step step{context, distance_to(contexts_[context].parent) + 1};
-    open_.push_back(previous_ = context);
-    return step;
-}
-
-std::uint32_t Contexts::leave() {
-    const std::uint32_t context = open_.back();
-    open_.pop_back();
-    previous_ = contexts_[context].parent;
-    return context;
+    return {context, distance_to(contexts_[context].parent) + 1};
 }
 
 Contexts::Step Contexts::sample(std::uint32_t path) {

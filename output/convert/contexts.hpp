@@ -22,8 +22,20 @@ public:
         : tree_(tree), functions_(functions) {}
 
     // `path` ends in the function's node, or is `none` if the call has no stack.
-    Step enter(std::uint32_t function, std::uint32_t path);
-    std::uint32_t leave();
+    Step enter(std::uint32_t function, std::uint32_t path) {
+        const Turn turn{function, path, open_.empty() ? none : open_.back(), previous_};
+        RecentStep& recent = recent_steps_[turn.hash() % recent_steps_.size()];
+        if (recent.turn != turn) [[unlikely]]
+            recent = {turn, find_step(function, path)};
+        open_.push_back(previous_ = recent.step.context);
+        return recent.step;
+    }
+    std::uint32_t leave() {
+        const std::uint32_t context = open_.back();
+        open_.pop_back();
+        previous_ = contexts_[context].parent;
+        return context;
+    }
     Step sample(std::uint32_t path);
     // The next record is another thread's.
     void forget_previous() { previous_ = open_.empty() ? none : open_.back(); }
@@ -33,6 +45,24 @@ public:
 private:
     enum class Use : std::uint8_t { call, call_without_stack, sample };
 
+    // All that a step depends on. A loop takes the same few again and again.
+    struct Turn {
+        std::uint32_t function = none;
+        std::uint32_t path = none;
+        std::uint32_t host = none;
+        std::uint32_t previous = none;
+
+        bool operator==(const Turn&) const = default;
+        [[nodiscard]] std::uint32_t hash() const {
+            return (function + path * 31 + host * 1021 + previous * 65599) * 0x9e3779b1U >> 16;
+        }
+    };
+    struct RecentStep {
+        Turn turn;
+        Step step{};
+    };
+
+    Step find_step(std::uint32_t function, std::uint32_t path);
     std::uint32_t find(Use use, std::uint32_t path);
     std::uint32_t make(Use use, std::uint32_t host, std::uint32_t path);
     std::uint32_t child(const CallingContext& context);
@@ -51,6 +81,7 @@ private:
     std::vector<std::uint32_t> depths_;
     std::map<CallingContext, std::uint32_t> numbers_;
     std::array<std::unordered_map<std::uint64_t, std::uint32_t>, 3> found_;  // for each use
+    std::array<RecentStep, 256> recent_steps_;
     std::vector<std::uint32_t> open_;
     std::uint32_t previous_ = none;
 };

@@ -36,10 +36,10 @@ StampSampler::StampSampler(std::uint32_t job_size)
     : capacity_(std::clamp(stamps_per_job / std::max(job_size, 1U), fewest_stamps, most_stamps)) {}
 
 void StampSampler::add(const Channel& channel, std::uint32_t thread, Ticks time) {
-    auto found = counts_.find(channel);
-    if (found == counts_.end()) {
-        if (counts_.size() == most_channels) return;
-        found = counts_.emplace(channel, Count{.thread = thread}).first;
+    auto*& found = recent_[Channel::Hash()(channel) * 0x9e3779b97f4a7c15 >> (64 - recent_bits)];
+    if (found == nullptr || found->first != channel) [[unlikely]] {
+        if (counts_.size() == most_channels && !counts_.contains(channel)) return;
+        found = &*counts_.try_emplace(channel, Count{.thread = thread}).first;
     }
     Count& count = found->second;
     count.has_several_threads |= count.thread != thread;

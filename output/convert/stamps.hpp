@@ -2,6 +2,7 @@
 // and counts, so that both ends of a message keep it without knowing of each other.
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
 #include "output/summary.hpp"
@@ -47,6 +48,8 @@ private:
     std::uint64_t message_bar_ = never;
     std::uint64_t collective_bar_ = never;
     std::unordered_map<Channel, Count, Channel::Hash> counts_;
+    static constexpr unsigned recent_bits = 8;
+    std::array<std::pair<const Channel, Count>*, 1U << recent_bits> recent_{};  // in `counts_`
     Stamps stamps_;
 };
 

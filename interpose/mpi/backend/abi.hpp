@@ -6,6 +6,7 @@
 #define MPICH_SKIP_MPICXX 1
 #include <mpi.h>
 
+#include <bit>
 #include <cstdint>
 #include <tuple>
 #include <type_traits>
@@ -69,12 +70,50 @@ std::uintptr_t key(Handle handle) {
     }
 }
 
+// The sizes of predefined types, which never change: a handle in the low bits, and its size above.
+// A derived type's handle may be given out again, so it has `must_ask`.
+inline constexpr unsigned known_type_bits = 7;
+inline constexpr unsigned handle_bits = 48;
+inline constexpr std::uint64_t must_ask = 0xffff;
+inline constinit std::array<preload::Relaxed<std::uint64_t>, 1U << known_type_bits> known_types{};
+
+inline bool is_predefined(MPI_Datatype type) {
+#if defined(OPEN_MPI)
+    std::array<int, 3> counts{};
+    int combiner = 0;
+    TRACE_RUN_PMPI(MPI_Type_get_envelope)(type, counts.data(), &counts[1], &counts[2], &combiner);
+    return combiner == MPI_COMBINER_NAMED;
+#else
+    // Asking would be an error for a type with large counts. The top two bits are the handle's
+    // kind.
+    constexpr std::uintptr_t built_in = 1;
+    return key(type) >> 30 == built_in;
+#endif
+}
+
+[[gnu::noinline]] inline std::uint64_t ask_size(MPI_Datatype type) {
+    MPI_Count answer = 0;
+    TRACE_RUN_PMPI(MPI_Type_size_x)(type, &answer);
+    const auto size = static_cast<std::uint64_t>(std::max<MPI_Count>(answer, 0));
+    preload::Relaxed<std::uint64_t>& known =
+        known_types[preload::spread(key(type), known_type_bits)];
+    // The first type keeps the place, so that two do not take turns asking.
+    if (known == 0 && key(type) >> handle_bits == 0) {
+        const bool is_named = size < must_ask && is_predefined(type);
+        known = key(type) | (is_named ? size : must_ask) << handle_bits;
+    }
+    return size;
+}
+
 // Only for arguments that the library has accepted: it would raise an error for a bad type.
 [[gnu::always_inline]] inline std::uint64_t size_of(MPI_Count count, MPI_Datatype type) {
-    MPI_Count size = 0;
     if (count <= 0) return 0;
-    TRACE_RUN_PMPI(MPI_Type_size_x)(type, &size);
-    return size > 0 ? static_cast<std::uint64_t>(count) * static_cast<std::uint64_t>(size) : 0;
+    // It is less than `must_ask` only if the handles agree.
+    std::uint64_t size = std::rotl(
+        known_types[preload::spread(key(type), known_type_bits)] ^ key(type), 64 - handle_bits);
+    if (size >= must_ask || size == 0) [[unlikely]]
+        size = ask_size(type);
+    return static_cast<std::uint64_t>(count) * size;
 }
 
 // A truncated message has been taken off the queue all the same.

@@ -42,15 +42,14 @@ inline void add_collective(const Call& call, CommInfo& comm, const Traffic& traf
     });
 }
 
-[[gnu::noinline]] inline int end_collective(Call& call, CommInfo& comm, const Traffic& traffic) {
+[[gnu::noinline]] inline int end_collective(Call call, CommInfo& comm, const Traffic& traffic) {
     call.stop();
     add_collective(call, comm, traffic);
     call.finish();
     return MPI_SUCCESS;
 }
 
-[[gnu::noinline]] inline int end_collective_start(Call& call, CommInfo& comm,
-                                                  const Traffic& traffic,
+[[gnu::noinline]] inline int end_collective_start(Call call, CommInfo& comm, const Traffic& traffic,
                                                   const MPI_Request* request, Form form) {
     call.stop();
     track_collective(call, comm, traffic, request, form == Form::persistent);

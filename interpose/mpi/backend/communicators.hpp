@@ -9,7 +9,7 @@
 namespace trace_run::mpi::TRACE_RUN_BACKEND {
 
 // Ends a call that was collective over `over` and made `created`, which may be null.
-[[gnu::noinline]] inline int end_creation(Call& call, CommInfo& over, const CommInfo* created,
+[[gnu::noinline]] inline int end_creation(Call call, CommInfo& over, const CommInfo* created,
                                           bool orders = false) {
     call.stop();
     if (created != nullptr && created->recorded_id != 0 && over.recorded_id != 0) {
@@ -131,7 +131,7 @@ struct StartDuplicate {
     }
 };
 
-[[gnu::noinline]] inline int end_creation_among_members(Call& call, MPI_Comm made,
+[[gnu::noinline]] inline int end_creation_among_members(Call call, MPI_Comm made,
                                                         std::uint32_t parent, std::uint64_t tag) {
     if (made == MPI_COMM_NULL) return end_plainly(call, MPI_SUCCESS);
     CommInfo& created = describe_comm(made, CommOrigin::grouped, parent, tag);

@@ -107,7 +107,7 @@ struct OnFile {
     }
 };
 
-[[gnu::noinline]] inline int end_file_transfer(Call& call, int code,
+[[gnu::noinline]] inline int end_file_transfer(Call call, int code,
                                                const event::IoTransfer& transfer) {
     call.stop();
     const std::uint64_t done = transfer.done != 0 ? transfer.done - 1 : 0;

@@ -15,8 +15,7 @@ inline WindowInfo& window_of(MPI_Win handle) {
     return window != nullptr ? *window : unknown;
 }
 
-[[gnu::noinline]] inline int end_window_collective(Call& call, int code, WindowInfo& window,
-                                                   Op op) {
+[[gnu::noinline]] inline int end_window_collective(Call call, int code, WindowInfo& window, Op op) {
     call.stop();
     if (code == MPI_SUCCESS && window.id != 0) {
         call.add(event::WindowCollective{op, window.id, window.collectives++});
@@ -78,7 +77,7 @@ struct Fence {
     }
 };
 
-[[gnu::noinline]] inline int end_sync(Call& call, int code, bool applies, Sync kind, MPI_Win handle,
+[[gnu::noinline]] inline int end_sync(Call call, int code, bool applies, Sync kind, MPI_Win handle,
                                       std::uint32_t target) {
     const std::uint32_t window = window_of(handle).id;
     call.stop();
@@ -141,7 +140,7 @@ struct CloseEpoch {
 };
 
 // `variable` is null unless the transfer has a request.
-[[gnu::noinline]] inline int end_transfer(Call& call, Rma kind, MPI_Win handle, int target,
+[[gnu::noinline]] inline int end_transfer(Call call, Rma kind, MPI_Win handle, int target,
                                           std::uint64_t sent, std::uint64_t received,
                                           const MPI_Request* variable = nullptr) {
     const std::uint32_t window = target != MPI_PROC_NULL ? window_of(handle).id : 0;

@@ -121,10 +121,13 @@ inline bool is_status_of_exchange([[maybe_unused]] const MPI_Status& status,
     if (!request.active) return;
     request.active = false;
     if (!call.is_event() && request.id != 0) [[unlikely]]
-        call.insist();
+        preload::on_a_copy(call, [](Call& copy) { copy.insist(); });
     const bool is_message = request.kind == Kind::send || request.kind == Kind::receive;
-    if (!is_message) [[unlikely]]
-        return end_rare_request(call, request, status, code == MPI_SUCCESS);
+    if (!is_message) [[unlikely]] {
+        return preload::on_a_copy(call, [&](Call& copy) {
+            end_rare_request(copy, request, status, code == MPI_SUCCESS);
+        });
+    }
     if (!has_received(code) || (request.cancelling && was_cancelled(status))) [[unlikely]] {
         if (request.id != 0) call.add(event::Cancelled{request.id});
     } else if (request.kind == Kind::receive) {

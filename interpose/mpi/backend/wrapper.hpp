@@ -34,7 +34,8 @@ template <class Handler, class Result, class... Arguments>
     // A callback's tail call leaves a return address inside the library. Libraries mostly use the
     // PMPI_ names for their own calls, but ROMIO does not.
     const auto who = real.entry % 2 == 0 ? preload::Caller::program : preload::Caller::anyone;
-    Call call(functions[real.entry / 2], real.caller, object, who);
+    Call call(preload::own_frame(), journal::Api::mpi, functions[real.entry / 2], real.caller,
+              object, who);
     if (!call) return real(arguments...);
     return Handler::run(call, real, arguments...);
 }
@@ -151,7 +152,7 @@ struct Poll {
 };
 
 // Ends a call that failed, or otherwise has no details.
-[[gnu::noinline]] inline int end_plainly(Call& call, int code) {
+[[gnu::noinline]] inline int end_plainly(Call call, int code) {
     call.stop();
     call.finish();
     return code;
