@@ -18,3 +18,4 @@ if libunwind.found()
 endif
 executable('make-trace', 'make_trace.c', dependencies: otf2_dep)
 executable('interruptions', 'interruptions.c', override_options: ['optimization=2'])
+executable('write-loop', 'write_loop.cpp', dependencies: [archive_dep, support_dep])

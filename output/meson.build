@@ -18,6 +18,7 @@ convert_dep = declare_dependency(
     'otf2/catalog.cpp', 'otf2/catalog_comms.cpp', 'otf2/definitions.cpp',
     'otf2/local_definitions.cpp',
     dependencies: convert_dependencies,
+    cpp_args: '-fno-jump-tables',  # for the reason in convert/visit.hpp
   ),
 )
 

@@ -1,5 +1,6 @@
 #include "output/convert/admission.hpp"
 
+#include "output/convert/visit.hpp"
 #include "output/stretches.hpp"
 
 namespace trace_run::output {
@@ -139,7 +140,9 @@ bool admit(Context& context, journal::Event& detail) {
         detail =
             event::IoTransfer{whole->handle, whole->mode, false, whole->bytes, whole->bytes + 1};
     }
-    return std::visit(Admission(context, detail), detail);
+    bool is_admitted = false;
+    visit_quickly(detail, [&](auto& record) { is_admitted = Admission(context, detail)(record); });
+    return is_admitted;
 }
 
 }  // namespace trace_run::output

@@ -3,6 +3,8 @@
 
 #include <numeric>
 
+#include "output/convert/visit.hpp"
+
 namespace trace_run::output {
 namespace {
 
@@ -82,7 +84,7 @@ void end_program(Context& context, Ticks time) {
 
 void Translator::open_all(Ticks time, Details details) {
     for (const journal::Event& detail : details) {
-        std::visit([&](const auto& record) { open(time, record); }, detail);
+        visit_quickly(detail, [&](const auto& record) { open(time, record); });
     }
 }
 
@@ -106,7 +108,7 @@ void Translator::leave(Ticks time, Details details) {
     // A receive must keep its time, or it might come before its send.
     if (details.empty()) time = std::min(time, context_.foresight.window.to);
     for (const journal::Event& detail : details) {
-        std::visit([&](const auto& record) { close(time, record); }, detail);
+        visit_quickly(detail, [&](const auto& record) { close(time, record); });
     }
     for (const journal::Event& detail : details) {
         if (const auto* allocated = std::get_if<event::Allocated>(&detail)) {

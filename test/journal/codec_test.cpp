@@ -81,6 +81,20 @@ TEST_CASE("records come back as they were, and a cut keeps the whole ones") {
     check_records<Definition>();
 }
 
+TEST_CASE("a short record reads like any other") {
+    std::mt19937 dice(1);
+    for (int round = 0; round < 200; ++round) {
+        const auto draw = [&] { return dice() % short_number_limit >> dice() % 14; };
+        const event::Call call{static_cast<std::uint32_t>(draw()), draw(), draw()};
+        Buffer usual;
+        append<Event>(usual, call);
+        std::array<std::byte, 8> bytes{};
+        const std::span used(bytes.data(), put_short_record<Event, event::Call>(
+                                               bytes.data(), call.site, call.gap, call.duration));
+        REQUIRE(written_again<Event>(used) == usual);
+    }
+}
+
 TEST_CASE("a call has the bytes that the manual shows") {
     Buffer bytes;
     append<Event>(bytes, event::Call{3, 300, 80});
