@@ -105,7 +105,8 @@ struct PollRun {
     Ticks end;
     Ticks in_calls;
     std::uint32_t site;
-    std::uint32_t mixed;
+    std::uint16_t mixed;
+    std::uint16_t awaited;  // as in an OpenCall, by one of the latest polls
 };
 
 inline constexpr std::size_t max_open_calls = 12;

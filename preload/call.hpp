@@ -212,6 +212,18 @@ public:
     // The same however long it was.
     void fold() const { is_announced() ? finish() : close(); }
 
+    // Now and then a stopped poll that found nothing is asked what it would wait for. `await` is
+    // given the call.
+    template <class Await>
+    [[gnu::always_inline]] void await_now_and_then(Await await) const {
+        constexpr std::uint64_t interval = 64;
+        journal::ThreadState& state = thread_->state();
+        if (state.polls.count % interval != 1 || !is_plain_) [[likely]]
+            return;
+        await(*this);
+        state.polls.awaited = state.calls[0].awaited;
+    }
+
     // Ends a poll that found nothing: it joins those before it in one event.
     [[gnu::always_inline]] void finish_empty_poll() const {
         journal::PollRun& run = thread_->state().polls;

@@ -48,7 +48,7 @@ SiteTotals& Thread::add_node_like(const SiteTotals& model, std::uint32_t parent)
 }
 
 // Outermost first, without a list of them all: the stack that this runs on may be small.
-bool Thread::describe_path(SiteTotals& leaf) {
+[[gnu::hot]] bool Thread::describe_path(SiteTotals& leaf) {
     SiteTotals* sites = slot->sites.data();
     const std::uint32_t chunk = state().chunk_number + 1;
     const auto has_room_in_chunk = [&] { return has_room() && state().chunk_number + 1 == chunk; };

@@ -122,7 +122,7 @@ void put_back(const siginfo_t& info) {
     }
 }
 
-void on_signal(int signal, siginfo_t* info, void* raw_context) {
+[[gnu::hot]] void on_signal(int signal, siginfo_t* info, void* raw_context) {
     auto& context = *static_cast<ucontext_t*>(raw_context);
     if (is_recorders_signal(*info)) {
         const int saved_errno = errno;
@@ -193,7 +193,7 @@ void watch_fatal_signals() {
 
 bool is_claimed(int signal) { return signal == claim.signal && signal != 0; }
 
-bool is_recorders_signal(const siginfo_t& info) {
+[[gnu::hot]] bool is_recorders_signal(const siginfo_t& info) {
     return is_claimed(info.si_signo) && claim.is_ours(info);
 }
 

@@ -58,18 +58,18 @@ struct Thread {
     Thread* handlers;
     Thread* next;
     UnwrittenPolls unwritten_polls;
-
-    // Open addressing over the slot's sites; 2^index_bits entries are in use.
-    std::array<SiteTotals*, 4 * journal::site_capacity> index;
-
-    // For each site: where on the stack it was when it last got a call path.
-    std::array<std::uint32_t, journal::site_capacity> stack_marks;
     void* sampling;  // the sampler's own state, which is reused with this object
     void* regions;   // the same for the stack of open regions
     void* openmp;    // likewise
     Origin origin;
     Extent runtime;  // of OpenMP, that the thread last worked for
     bool waits_in_runtime;
+
+    // Open addressing over the slot's sites; 2^index_bits entries are in use.
+    std::array<SiteTotals*, 4 * journal::site_capacity> index;
+
+    // For each site: where on the stack it was when it last got a call path.
+    std::array<std::uint32_t, journal::site_capacity> stack_marks;
 
     [[nodiscard]] journal::ThreadState& state() const { return slot->state; }
 

@@ -8,8 +8,11 @@
 #include "unwind/frames/plain_rules.hpp"
 #include "unwind/frames/rule_cache.hpp"
 
+// Where the stack pointer was when the process began.
+extern "C" void* __libc_stack_end;
+
 // clang-format off
-asm(".pushsection .text.trace_run_run_on_stack, \"ax\", %progbits\n"
+asm(".pushsection .text.hot.trace_run_run_on_stack, \"ax\", %progbits\n"
     ".globl trace_run_run_on_stack\n .hidden trace_run_run_on_stack\n"
     ".type trace_run_run_on_stack, %function\n .p2align 4\n"
     "trace_run_run_on_stack:\n .cfi_startproc\n"
@@ -81,7 +84,7 @@ public:
     explicit Walker(const machine::Registers& registers, const ucontext_t* context = nullptr)
         : registers_(registers), context_(context) {}
 
-    Capture walk(std::span<StackFrame> out, bool skip_first) {
+    [[gnu::hot]] Capture walk(std::span<StackFrame> out, bool skip_first) {
         std::size_t depth = 0;
         // Addresses in no module count only if the walk gets through them: they may be garbage.
         std::size_t certain_depth = 0;
@@ -108,7 +111,8 @@ public:
                 out[depth++] = {registers_.pc + (is_interrupted ? 1 : 0), registers_.stack};
             skip_first = false;
             if (rule.kind != Kind::no_module || is_interrupted) certain_depth = depth;
-            if (rule.kind == Kind::root) return {depth, true};
+            if (rule.kind == Kind::root || (rule.kind == Kind::no_rule && is_in_loaders_start()))
+                return {depth, true};
             if (!(rule.kind == Kind::frame ? follow(rule) : guess())) break;
             context_ = nullptr;
         }
@@ -117,6 +121,12 @@ public:
 
 private:
     static constexpr int most_nested_signals = 64;
+
+    // The code that runs the libraries' constructors has no table, and no frame on the stack.
+    [[nodiscard]] bool is_in_loaders_start() const {
+        constexpr std::uintptr_t alignment = 16;
+        return reinterpret_cast<std::uintptr_t>(__libc_stack_end) - registers_.stack < alignment;
+    }
 
     // Stops at the first frame that needs more care, or lies outside the thread's own stack.
     std::size_t walk_plain_frames(std::span<StackFrame> out, std::size_t depth) {
@@ -235,7 +245,7 @@ void prepare_thread(std::span<const std::byte> private_stack) {
     Memory::prepare_thread(private_stack);
 }
 
-Capture capture_from_signal(const ucontext_t* context, std::span<StackFrame> out) {
+[[gnu::hot]] Capture capture_from_signal(const ucontext_t* context, std::span<StackFrame> out) {
     return Walker(machine::saved_registers(*context), context).walk(out, false);
 }
 

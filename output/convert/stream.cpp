@@ -224,25 +224,27 @@ void Stream::read_totals(journal::Bytes block) {
 void Stream::note_last_call(const journal::ThreadState& state) {
     const std::span<const journal::OpenCall> calls = open_calls(state);
     LastCall last;
-    if (!calls.empty()) {
-        const journal::OpenCall& call = calls.back();
-        last = {.site = callee_at(call.site).site, .start = call.start};
-        const std::size_t known = std::min<std::size_t>(call.awaited, journal::max_awaited);
-        last.more_awaited = static_cast<std::uint32_t>(call.awaited - known);
+    const auto add_awaited = [&](std::size_t count) {
+        const std::size_t known = std::min(count, journal::max_awaited);
+        last.more_awaited = static_cast<std::uint32_t>(count - known);
         for (journal::Awaited awaited : std::span(state.awaited.data(), known)) {
             awaited.comm = context_.dictionary.comms[awaited.comm];
             last.awaited.push_back(awaited);
         }
-    }
+    };
+    if (!calls.empty())
+        last = {.site = callee_at(calls.back().site).site, .start = calls.back().start};
     // A thread that spins is as often between two polls as in one.
     constexpr double recent_ns = 1e9;
     const journal::PollRun& polls = state.polls;
     const Ticks pause = thread().end - std::min(thread().end, polls.end);
     const bool polled_lately =
         static_cast<double>(pause) * context_.foresight.ns_per_tick < recent_ns;
-    if (polls.count > 1 && polled_lately && last.awaited.empty() &&
-        (calls.empty() || calls.back().site == polls.site)) {
+    if (polls.count > 1 && polled_lately && (calls.empty() || calls.back().site == polls.site)) {
         last = {.site = callee_at(polls.site).site, .start = polls.start, .is_polling = true};
+        add_awaited(polls.awaited);
+    } else if (!calls.empty()) {
+        add_awaited(calls.back().awaited);
     }
     thread().last_call = last;
 }

@@ -63,7 +63,11 @@ Findings look_ahead(const Errand& errand) {
     foresight.is_damaged |= errand.is_running;
     const bool has_stopped = known.outline.processes.front().losses.stop != journal::Stop::none;
     if (errand.is_running || has_stopped) foresight.links_threads = false;
-    const bool needs_trims = known.outline.windowed;
+    const bool needs_trims = known.outline.windowed && known.outline.rank.size != 0;
+    if (needs_trims) {
+        foresight.census = take_census(errand.files, known.contents.mpi);
+        known.contents.mpi.census.value = foresight.census;
+    }
     return {std::move(known.outline), needs_trims ? std::move(known.contents.mpi) : MpiObjects{},
             std::move(foresight)};
 }

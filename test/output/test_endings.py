@@ -71,6 +71,19 @@ def test_a_deadlock_is_explained_while_it_lasts_and_afterwards(any_mpi, build, t
     result.check(partial=True)
 
 
+def test_a_deadlock_by_polling_names_the_peers(any_mpi, build, tracer):
+    def is_explained():
+        text = tracer.tool("trace-report", "status", result.folder, status=None).stdout
+        return re.search(r"polling with MPI_Test .*\n +waiting for rank 1 to send \(tag 40.*\n"
+                         r".* polling with MPI_Iprobe .*\n +waiting for rank 0 to send \(tag 41",
+                         text)
+
+    program = build("programs/polling_deadlock.c", mpi=any_mpi)
+    running, result = tracer.start(*any_mpi.launch(2), program)
+    with running:
+        wait_until(is_explained, "the peers of both polls")
+
+
 def test_a_long_output_path(tracer):
     folder = tracer.cwd.joinpath(*["x" * 200] * 4)
     folder.parent.mkdir(parents=True)

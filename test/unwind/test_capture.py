@@ -40,4 +40,4 @@ def test_capture_calls_nothing_that_locks_allocates_or_is_wrapped():
     lines = run("nm", "--undefined-only", driver("../../unwind/libcapture.a")).stdout.splitlines()
     needed = {line.split()[1] for line in lines if line.startswith(" ") and "trace_run" not in line}
     assert needed <= {"_dl_find_object", "_r_debug", "getauxval", "pthread_self",
-                      "_GLOBAL_OFFSET_TABLE_", "memset", "memcpy"}
+                      "__libc_stack_end", "_GLOBAL_OFFSET_TABLE_", "memset", "memcpy"}

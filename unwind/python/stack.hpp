@@ -16,11 +16,11 @@ struct Stack {
         torn,  // the interpreter was just linking or freeing a frame
     };
 
-    // Innermost first. Each `stack` lies in the native frame that runs it.
-    std::array<StackFrame, journal::path::max_frames> frames;
     std::size_t depth;
     End end;
     bool is_in_tracer;  // so the native frames within the innermost one are not the script's
+    // Innermost first. Each `stack` lies in the native frame that runs it.
+    std::array<StackFrame, journal::path::max_frames> frames;
 
     // Async-signal-safe. Empty in a process without Python.
     void capture(Trust trust) {

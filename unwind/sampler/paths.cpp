@@ -136,8 +136,8 @@ private:
 
 }  // namespace
 
-Path intern(Thread& thread, const Frames& frames, Capture capture, python::Stack& script,
-            bool may_add) {
+[[gnu::hot]] Path intern(Thread& thread, const Frames& frames, Capture capture,
+                         python::Stack& script, bool may_add) {
     const journal::ThreadState& state = thread.state();
     const auto most_new =
         static_cast<std::uint32_t>(capture.depth + script.depth + state.depth + 1);
@@ -188,7 +188,7 @@ std::uint32_t KnownPaths::find(const Thread& thread, const journal::OpenCall& ca
     return entry == wanted ? entry.node : 0;
 }
 
-void KnownPaths::give(Thread& thread, const Path& path) {
+[[gnu::hot]] void KnownPaths::give(Thread& thread, const Path& path) {
     const journal::ThreadState& state = thread.state();
     for (std::uint32_t level = 0; level < state.depth; ++level) {
         if (path.calls[level] == nullptr) continue;

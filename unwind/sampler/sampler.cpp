@@ -24,6 +24,9 @@ using preload::Ticks;
 // for each period while it is blocked, until the kernel ends the process with SIGIO.
 constexpr int sample_signal = SIGURG;
 
+// A sample finds the caches cold, so all that it runs is marked as hot, which keeps it on few
+// pages.
+
 // Unlike the Thread, this stays with the thread in a forked child.
 [[gnu::tls_model("initial-exec")]] constinit thread_local Sampling* own = nullptr;
 
@@ -33,7 +36,8 @@ struct Interruption {
     Thread& thread;
 };
 
-void write_sample(Thread& thread, journal::SiteTotals& leaf, Ticks time, std::uint64_t cpu_ns) {
+[[gnu::hot]] void write_sample(Thread& thread, journal::SiteTotals& leaf, Ticks time,
+                               std::uint64_t cpu_ns) {
     const journal::ThreadState& state = thread.state();
     // The next poll would begin a new run anyway.
     if (state.depth == 0 && time - state.polls.end > gate.poll_gap) thread.end_poll_run();
@@ -45,7 +49,7 @@ void write_sample(Thread& thread, journal::SiteTotals& leaf, Ticks time, std::ui
                                       cpu_ns != own->timer.period_ns() ? cpu_ns : 0});
 }
 
-void take_sample(void* argument) {
+[[gnu::hot]] void take_sample(void* argument) {
     const auto& [info, context, thread] = *static_cast<Interruption*>(argument);
     const Ticks time = preload::now();
     own->carried_ns += own->timer.take_weight(info, time);
@@ -53,12 +57,12 @@ void take_sample(void* argument) {
     // A wrapper that was interrupted may be halfway through a record, or hold on to a site. The
     // sample is then only counted.
     const bool is_free = thread.busy == 0;
-    python::Stack script;
+    python::Stack& script = own->sample_script;
     script.capture(python::Trust::nothing);
     // A Python stack is torn for a few instructions only, so the next sample can stand for both.
     own->was_torn = script.end == python::Stack::End::torn && !own->was_torn;
     if (own->was_torn) return;
-    Frames frames;
+    Frames& frames = own->sample_frames;
     const Capture capture = capture_from_signal(&context, frames);
     // Spinning is no work. The time of the wait stands for it.
     if (thread.waits_in_runtime && is_in_runtime(thread, frames, capture)) {
@@ -73,12 +77,15 @@ void take_sample(void* argument) {
     // A record would keep the thread from folding a wait that its team folds.
     if (!is_free || thread.waits_in_runtime) return;
     own->known_paths.give(thread, path);
-    if (preload::review_recording(time, time)) write_sample(thread, *path.leaf, time, cpu_ns);
+    if (time < gate.events_until || preload::review_recording(time, time))
+        write_sample(thread, *path.leaf, time, cpu_ns);
 }
 
-bool is_sample(const siginfo_t& info) { return own != nullptr && own->timer.has_raised(info); }
+[[gnu::hot]] bool is_sample(const siginfo_t& info) {
+    return own != nullptr && own->timer.has_raised(info);
+}
 
-void on_sample(const siginfo_t& info, ucontext_t& context) {
+[[gnu::hot]] void on_sample(const siginfo_t& info, ucontext_t& context) {
     Thread* thread = preload::local.thread;
     if (preload::is_paused()) own->timer.take_weight(info, preload::now());
     if ((gate.apis & journal::bit(journal::Api::sample)) == 0 || thread == nullptr ||

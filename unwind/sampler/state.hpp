@@ -10,16 +10,19 @@ namespace trace_run::unwind {
 
 // Lives in zeroed pages, of which a thread touches few, above one that guards the stacks.
 struct Sampling {
-    // The sampler works here, since the program's own signal stack may be small.
-    alignas(16) std::array<std::byte, 64 * std::size_t{1024}> work_stack;
     // Large, because the program's handlers get it too if they ask for a stack and have set none.
-    std::array<std::byte, 1024 * std::size_t{1024}> signal_stack;
+    alignas(16) std::array<std::byte, 1024 * std::size_t{1024}> signal_stack;
+    // The sampler works here, since the program's own signal stack may be small. It ends in the
+    // middle of a page, which then has all that most samples touch.
+    std::array<std::byte, 65 * std::size_t{1024}> work_stack;
     Timer timer;
     std::uint64_t carried_ns;  // of samples that could not be stored: it goes to the next one
+    bool was_torn;             // the Python stack of the last sample
+    Frames sample_frames;
+    python::Stack sample_script;
     KnownPaths known_paths;
     Frames call_frames;
     python::Stack call_script;
-    bool was_torn;  // the Python stack of the last sample
 };
 
 // Null if the thread is not sampled.

@@ -148,12 +148,12 @@ void Timer::stop() {
     kind_ = SamplerKind::none;
 }
 
-bool Timer::has_raised(const siginfo_t& signal) const {
+[[gnu::hot]] bool Timer::has_raised(const siginfo_t& signal) const {
     if (signal.si_code == SI_TIMER) return signal.si_value.sival_ptr == &posix_mark;
     return signal.si_code == POLL_IN && signal.si_fd + 1 == perf_descriptor_;
 }
 
-std::uint64_t Timer::take_weight(const siginfo_t& signal, journal::Ticks time) {
+[[gnu::hot]] std::uint64_t Timer::take_weight(const siginfo_t& signal, journal::Ticks time) {
     if (signal.si_code == SI_TIMER) return period_ns_ * (1 + std::max(signal.si_overrun, 0));
     // A signal that comes on time stands for one period. Only a late one needs the system call:
     // the thread has slept, or been in the kernel, or the kernel could not keep up.

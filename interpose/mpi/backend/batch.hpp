@@ -101,8 +101,10 @@ public:
     }
 
     // A Test that completed nothing is an empty poll.
-    void finish_test(const Call& call, int code) const {
-        any_active_ || code != MPI_SUCCESS ? call.finish() : call.finish_empty_poll();
+    void finish_test(const Call& call, int code) {
+        if (any_active_ || code != MPI_SUCCESS) return call.finish();
+        call.await_now_and_then([&](const Call& poll) { await(poll); });
+        call.finish_empty_poll();
     }
 
 private:

@@ -22,6 +22,8 @@ template <>
 struct InPause<Local> : PassAll {};
 template <>
 struct InPause<Probe> : PassAll {};
+template <>
+struct InPause<PollProbe> : PassAll {};
 template <std::size_t Flag>
 struct InPause<Poll<Flag>> : PassAll {};
 

@@ -177,6 +177,23 @@ struct Probe {
     }
 };
 
+inline void finish_empty_probe(const Call& call, int peer, int tag, MPI_Comm comm) {
+    call.await_now_and_then(
+        [&](const Call& poll) { Comm(comm).await(poll, Awaited::Kind::receive, peer, tag); });
+    call.finish_empty_poll();
+}
+
+struct PollProbe {
+    static int run(Call& call, auto real, int peer, int tag, MPI_Comm comm, int* found,
+                   MPI_Status* status) {
+        const int code = real(peer, tag, comm, found, status);
+        call.stop();
+        code == MPI_SUCCESS&&* found == 0 ? finish_empty_probe(call, peer, tag, comm)
+                                          : call.finish();
+        return code;
+    }
+};
+
 // The probe fixes the message's place in the order of receives, so the receive is posted there.
 struct MatchedProbe {
     static int run(Call& call, auto real, int peer, int tag, MPI_Comm handle, auto... results) {
@@ -189,7 +206,7 @@ struct MatchedProbe {
         call.stop();
         if constexpr (polls) {
             if (*argument<0>(results...) == 0) {
-                call.finish_empty_poll();
+                finish_empty_probe(call, peer, tag, handle);
                 return code;
             }
         }
