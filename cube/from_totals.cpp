@@ -31,10 +31,11 @@ enum OwnMetric : Index {
     sent,
     put = sent + 2,
     written = put + 2,
-    allocated = written + 2
+    allocated = written + 2,
+    copied = allocated + 2  // only with GPUs
 };
 
-std::vector<Metric> own_metrics() {
+std::vector<Metric> own_metrics(bool has_gpus) {
     std::vector<Metric> metrics{
         {"visits", "Visits", "UINT64", "occ", "Calls of traced functions"},
         {"time", "Time", "DOUBLE", "sec", "Measured in traced calls, and sampled elsewhere", true},
@@ -55,6 +56,10 @@ std::vector<Metric> own_metrics() {
           {"ALLOCATION_SIZE", "Bytes allocated"},
           {"DEALLOCATION_SIZE", "Bytes given back"}}) {
         metrics.push_back({name, name, "UINT64", "bytes", description});
+    }
+    if (has_gpus) {
+        metrics.push_back(
+            {"gpu_bytes", "gpu_bytes", "UINT64", "bytes", "Bytes that GPUs copied or set"});
     }
     for (std::size_t id = 0; id < metrics.size(); ++id) metrics[id].id = id;
     return metrics;
@@ -100,7 +105,9 @@ class Builder {
 public:
     Builder(const Query& query, Period period)
         : query_(query), threads_(describe_system(query, period, anchor_)) {
-        anchor_.metrics = own_metrics();
+        anchor_.metrics =
+            own_metrics(std::any_of(threads_.begin(), threads_.end(),
+                                    [](const auto& thread) { return thread.second.is_gpu; }));
         for (const Metric& metric : anchor_.metrics) {
             values_.emplace_back(metric, anchor_.locations.size());
         }
@@ -115,6 +122,7 @@ public:
         } else {
             add_by_path();
         }
+        add_gpu_work();
         add_programs();
         describe_run();
         const std::vector<Index> places = tree_.describe_in(anchor_);
@@ -302,8 +310,33 @@ private:
         }
     }
 
+    void add_gpu_work() {
+        enum Field { thread_id, kind, name, count, total, least, most, bytes };
+        auto row = query_(fmt::format(R"(
+            SELECT {}, kind, name, count, total_ns, min_ns, max_ns, bytes
+            FROM gpu_totals JOIN (SELECT id FROM gpus) AS gpus ON gpus.id = gpu)",
+                                      id_of_gpu_thread));
+        while (row.step()) {
+            const ThreadPlace& gpu = threads_.at(row.integer(thread_id));
+            const Region work{row.text(name), row.text(name), "", "cuda",
+                              std::string(role_for(row.text(kind)))};
+            const std::string heading =
+                journal_role(work.role) == journal::Role::kernel ? "KERNELS" : "COPIES";
+            const Index group = tree_.child(
+                root_of(gpu), tree_.region({heading, heading, "", "measurement", "artificial"}));
+            const Index node = tree_.child(group, tree_.region(work));
+            values_[visits].add(node, gpu.location, row.real(count));
+            values_[events].add(node, gpu.location, row.real(count));
+            values_[seconds].add(node, gpu.location, row.real(total) * seconds_per_ns);
+            values_[shortest].add(node, gpu.location, row.real(least) * seconds_per_ns);
+            values_[longest].add(node, gpu.location, row.real(most) * seconds_per_ns);
+            values_[copied].add(node, gpu.location, row.real(bytes));
+        }
+    }
+
     void add_programs() {
         for (const auto& [id, thread] : threads_) {
+            if (thread.is_gpu) continue;
             values_[visits].add(root_of(thread), thread.location, 1);
             values_[events].add(root_of(thread), thread.location, 1);
             values_[seconds].add(root_of(thread), thread.location, thread.life_ns * seconds_per_ns);

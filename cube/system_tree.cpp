@@ -17,16 +17,21 @@ constexpr std::string_view threads_in_order = R"(
                             row_number() OVER (PARTITION BY rank IS NULL
                                                ORDER BY start_ns - end_ns, id) <= {}
                        THEN id ELSE -1 END AS seat
-        FROM processes)
+        FROM processes),
+    everyone AS (
+        SELECT id, process, kind, name, start_ns, end_ns FROM threads WHERE kind != 'gpu'
+        UNION SELECT {}, process, 'gpu', 'CUDA[' || number || ']', 0, 0
+              FROM gpu_totals JOIN gpus ON gpus.id = gpu)
     SELECT threads.id, threads.kind, threads.name,
            max(0, min(threads.end_ns, {}) - max(threads.start_ns, {})), seated.program,
            coalesce(nodes.name, ''), seated.rank, seated.pid, seat,
            CASE WHEN seat >= 0 AND
                      row_number() OVER (PARTITION BY process
-                                        ORDER BY threads.start_ns - threads.end_ns, threads.id) <= {}
+                                        ORDER BY threads.kind != 'gpu',
+                                                 threads.start_ns - threads.end_ns, threads.id) <= {}
                 THEN threads.id ELSE -1 END AS lane
-    FROM threads JOIN seated ON seated.id = threads.process LEFT JOIN nodes ON nodes.id = seated.node
-    WHERE threads.kind != 'gpu'
+    FROM everyone AS threads JOIN seated ON seated.id = threads.process
+    LEFT JOIN nodes ON nodes.id = seated.node
     ORDER BY seated.node, seated.rank IS NULL, seated.rank, seat < 0, seat, lane < 0, lane)";
 
 enum ThreadColumn {
@@ -61,6 +66,7 @@ std::string location_name(const support::Statement& thread, std::size_t number) 
     if (kind == "main" && number == 0) return "Master thread";
     if (kind == "handlers") return "Signal handlers";
     const std::string name = thread.text(name_column);
+    if (kind == "gpu") return name;
     return fmt::format("{} thread {}{}", kind == "orphan" ? "Orphan" : "Pthread", number,
                        name.empty() ? "" : fmt::format(" ({})", name));
 }
@@ -75,9 +81,10 @@ std::map<std::int64_t, ThreadPlace> describe_system(const Query& query, Period p
     std::int64_t seat = 0;
     std::int64_t lane = 0;
     std::size_t first_location = 0;
-    for (auto row = query(fmt::format(threads_in_order, most_other_processes, period.to_ns,
-                                      period.from_ns, most_threads));
+    for (auto row = query(fmt::format(threads_in_order, most_other_processes, id_of_gpu_thread,
+                                      period.to_ns, period.from_ns, most_threads));
          row.step();) {
+        const bool is_gpu = row.text(kind_column) == "gpu";
         const bool is_new_group = anchor.groups.empty() || row.integer(seat_column) != seat ||
                                   row.text(host_column) != anchor.groups.back().host;
         if (is_new_group) {
@@ -86,15 +93,19 @@ std::map<std::int64_t, ThreadPlace> describe_system(const Query& query, Period p
         }
         if (is_new_group || row.integer(lane_column) != lane) {
             anchor.locations.push_back(
-                {location_name(row, anchor.locations.size() - first_location), "thread",
+                {location_name(row, anchor.locations.size() - first_location),
+                 is_gpu && row.integer(lane_column) >= 0 ? "accelerator" : "thread",
                  static_cast<Index>(anchor.groups.size() - 1)});
         }
         seat = row.integer(seat_column);
         lane = row.integer(lane_column);
-        // Signal handlers run in the time of the thread that they interrupt.
-        places[row.integer(id_column)] = {
-            static_cast<Index>(anchor.locations.size() - 1), row.text(program_column),
-            row.text(kind_column) == "handlers" ? 0 : row.real(life_column)};
+        // Signal handlers run in the time of the thread that they interrupt. A library's own
+        // threads mostly sleep, unrecorded, and their lives would pass for time in the program.
+        const bool has_time =
+            row.text(kind_column) != "handlers" && row.text(kind_column) != "library";
+        places[row.integer(id_column)] = {static_cast<Index>(anchor.locations.size() - 1),
+                                          row.text(program_column),
+                                          has_time ? row.real(life_column) : 0, is_gpu};
     }
     return places;
 }

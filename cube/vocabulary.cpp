@@ -13,7 +13,7 @@ struct RoleWords {
     Role role;
 };
 
-constexpr std::array<RoleWords, 21> role_words{{
+constexpr std::array<RoleWords, 25> role_words{{
     {"point_to_point", "point2point", Role::point_to_point},
     {"barrier", "barrier", Role::barrier},
     {"one_to_all", "one2all", Role::one_to_all},
@@ -35,6 +35,10 @@ constexpr std::array<RoleWords, 21> role_words{{
     {"thread_wait", "thread wait", Role::thread_wait},
     {"lock", "wrapper", Role::lock},
     {"wait", "wrapper", Role::wait},
+    {"kernel", "kernel", Role::kernel},
+    {"communication", "kernel", Role::kernel},
+    {"copy", "data transfer", Role::gpu_copy},
+    {"memset", "data transfer", Role::gpu_memset},
 }};
 
 }  // namespace

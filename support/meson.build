@@ -12,8 +12,8 @@ support_dep = declare_dependency(
   dependencies: [fmt_dep, dependency('threads')],
   link_with: static_library(
     'support',
-    'installation.cpp', 'nearest.cpp', 'progress.cpp', 'resources.cpp', 'say.cpp', 'shell.cpp',
-    'terminal.cpp', 'units.cpp',
+    'bare_name.cpp', 'installation.cpp', 'nearest.cpp', 'progress.cpp', 'resources.cpp', 'say.cpp',
+    'shell.cpp', 'terminal.cpp', 'units.cpp',
     include_directories: root,
     dependencies: fmt_dep,
   ),

@@ -129,6 +129,4 @@ std::int64_t Database::integer(std::string_view sql) {
     return statement.step() ? statement.integer(0) : 0;
 }
 
-std::int64_t Database::last_row_id() const { return sqlite3_last_insert_rowid(handle_.get()); }
-
 }  // namespace trace_run::support

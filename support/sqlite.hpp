@@ -95,7 +95,6 @@ public:
 
     // The first column of the first row, or 0 if there is none.
     std::int64_t integer(std::string_view sql);
-    [[nodiscard]] std::int64_t last_row_id() const;
     [[nodiscard]] const std::string& path() const { return path_; }
 
 private:

@@ -69,6 +69,7 @@ const Arrival* last_needed(WaitKind kind, const Collective& collective) {
 WaitFinder::WaitFinder(Trace& trace, Waits& found, MessageListener* onlooker)
     : trace_(trace),
       defs_(trace.definitions()),
+      lead_(lead_in(defs_).time),
       found_(found),
       onlooker_(onlooker),
       messages_(trace, *this),
@@ -95,7 +96,7 @@ void WaitFinder::collect(Inbox& inbox) {
 }
 
 void WaitFinder::log(Index location, Sort sort, Index code, Time end, Time amount) {
-    history_.add(location, sort, code, end, amount, (queue_.empty() ? end : horizon_) - most_lead);
+    history_.add(location, sort, code, end, amount, (queue_.empty() ? end : horizon_) - lead_);
     ++logged_;
 }
 

@@ -94,6 +94,7 @@ private:
 
     Trace& trace_;
     const Definitions& defs_;
+    Time lead_;
     Waits& found_;
     MessageListener* onlooker_;  // may be null
     MessageMatcher messages_;

@@ -59,7 +59,9 @@ const SourceLine* CallPaths::source(Index path) const {
 
 std::string CallPaths::site(Index path) const {
     const Index line = paths_[path].site;
-    return site_text(caller(path), line == none ? "" : short_source(definitions_.sources[line]));
+    // Without debug information, our traces give the caller in place of the file.
+    const bool adds_nothing = line == none || definitions_.sources[line].file == caller(path);
+    return site_text(caller(path), adds_nothing ? "" : short_source(definitions_.sources[line]));
 }
 
 std::string CallPaths::describe(Index path) const {
@@ -69,14 +71,6 @@ std::string CallPaths::describe(Index path) const {
         return std::string(name(path));
     }
     return fmt::format("{} (in {})", name(path), caller(path));
-}
-
-std::string CallPaths::full_name(Index path) const {
-    std::string text(name(path));
-    for (; !caller(path).empty(); path = paths_[path].parent) {
-        text = fmt::format("{} > {}", caller(path), text);
-    }
-    return text;
 }
 
 }  // namespace trace_run::report

@@ -38,8 +38,6 @@ public:
     [[nodiscard]] std::string site(Index path) const;
     // "MPI_Send (halo.c:12)", "MPI_Send (in halo)", "relax (solver.c:40)".
     [[nodiscard]] std::string describe(Index path) const;
-    // "main > halo > MPI_Send".
-    [[nodiscard]] std::string full_name(Index path) const;
 
 private:
     struct Hash {

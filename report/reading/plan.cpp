@@ -4,6 +4,17 @@
 
 namespace trace_run::report {
 
+Lead lead_in(const Definitions& definitions, bool has_visitors) {
+    constexpr Time shortest = 100'000;
+    constexpr std::size_t processes_that_stay_cached = 64;
+    constexpr std::size_t events_in_a_round = std::size_t{1} << 19;
+    const std::size_t processes = std::max<std::size_t>(definitions.processes.size(), 1);
+    const std::size_t factor =
+        std::clamp<std::size_t>(processes / processes_that_stay_cached, 1, 32);
+    return {has_visitors ? shortest : shortest * static_cast<Time>(factor),
+            std::clamp<std::size_t>(events_in_a_round / processes, 4, 512)};
+}
+
 std::vector<std::vector<Index>> divide(std::span<const Index> locations, std::size_t parts,
                                        const Definitions& definitions) {
     constexpr double events_worth_an_opening = 1000;

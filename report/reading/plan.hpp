@@ -5,15 +5,23 @@
 
 namespace trace_run::report {
 
-inline constexpr Time most_lead = 100'000;
-
 enum class Order : std::uint8_t {
-    // As `time`, but a thread may be up to `most_lead` ahead of other processes. Its events then
+    // As `time`, but a thread may be a little ahead of other processes. Its events then
     // come in runs, which is much faster.
     nearly_time,
     time,      // all locations merged; at equal times, the lower location first
     location,  // one after another, which is cheaper
 };
+
+// How far one process runs ahead of the others in Order::nearly_time.
+struct Lead {
+    Time time = 0;
+    std::size_t events = 0;
+};
+
+// Among many processes each turn finds the caches cold, so it is made worth that; but all turns
+// together must not leave too many calls waiting for their partners. Visitors get the least.
+Lead lead_in(const Definitions& definitions, bool has_visitors = false);
 
 struct Plan {
     Order order = Order::location;

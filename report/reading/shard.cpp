@@ -5,7 +5,7 @@
 namespace trace_run::report {
 namespace {
 
-constexpr std::size_t most_events_in_a_turn = 512;
+constexpr std::size_t most_events_ahead = 512;
 constexpr std::size_t teams_that_stay_cached = 32;
 constexpr std::size_t events_ahead_in_all = std::size_t{1} << 20;
 // Before any event, so that a file that cannot be opened is refused before anything is printed.
@@ -34,6 +34,7 @@ Shard::Shard(const Setting& setting, std::vector<Index> locations)
       sources_(view_.archive(), setting.shards),
       scanners_(make_scanners(setting.plan, view_)),
       replay_(view_, as_visitors(scanners_)),
+      lead_(lead_in(view_.definitions(), setting.plan.wants_events)),
       cursors_(locations_.size()) {}
 
 bool Shard::fill(Parcel& parcel) {
@@ -70,7 +71,7 @@ void Shard::start() {
     if (setting_.plan.order == Order::nearly_time && !scanners_.empty() &&
         turns_.size() > teams_that_stay_cached) {
         events_ahead_ =
-            std::min(events_ahead_in_all / setting_.shards / turns_.size(), most_events_in_a_turn);
+            std::min(events_ahead_in_all / setting_.shards / turns_.size(), most_events_ahead);
     }
 }
 
@@ -158,7 +159,7 @@ std::size_t Shard::play(Team& team) {
     const Order order = setting_.plan.order;
     const Time limit = order == Order::location ? Selection::far
                        : order == Order::time   ? post_.key.time + 1
-                                                : post_.key.time + most_lead;
+                                                : post_.key.time + lead_.time;
     std::vector<Turn>& heap = team.cursors;
     std::size_t events = 0;
     do {
@@ -166,7 +167,7 @@ std::size_t Shard::play(Team& team) {
         Time until = limit;
         for (std::size_t other = 1; other < std::min<std::size_t>(heap.size(), 3); ++other)
             until = std::min(until, heap[other].time);
-        events += advance(cursor, until, cursor.may_lead ? most_events_in_a_turn - events : 1);
+        events += advance(cursor, until, cursor.may_lead ? lead_.events - events : 1);
         if (cursor.next != cursor.end || refill(cursor)) {
             heap.front().time = cursor.next->time;
         } else {
@@ -175,7 +176,7 @@ std::size_t Shard::play(Team& team) {
             heap.pop_back();
         }
         sink(heap);
-    } while (!heap.empty() && heap.front().time < limit && events < most_events_in_a_turn &&
+    } while (!heap.empty() && heap.front().time < limit && events < lead_.events &&
              cursors_[heap.front().whose].may_lead);
     post_outboxes();
     return events;

@@ -73,6 +73,7 @@ private:
     Sources sources_;
     std::vector<std::unique_ptr<Scanner>> scanners_;
     Replay replay_;
+    Lead lead_;
     std::vector<Cursor> cursors_;
     std::vector<Team> teams_;
     std::vector<Turn> turns_;  // of the teams

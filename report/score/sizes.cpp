@@ -44,6 +44,9 @@ constexpr RecordBytes thread = stamped(16, 6) + stamped(16, 6);
 constexpr RecordBytes team = stamped(8, 4) + stamped(3, 3) + stamped(7, 4) + stamped(7, 4);
 constexpr RecordBytes task = RecordBytes{34, 0} + stamped(17, 0);
 constexpr RecordBytes block = {2 * 19, 24};  // the attributes of an allocation
+// What trace-run says of the work of a GPU, beyond what it says of a call.
+constexpr RecordBytes kernel = {0, 26};
+constexpr RecordBytes gpu_copy = {0, 50};
 constexpr RecordBytes program = stamped(12, 40) + stamped(11, 40);
 }  // namespace record
 
@@ -88,6 +91,8 @@ constexpr std::array<RecordsOfCalls, 25> records_of_calls{{
 }};
 
 RecordBytes records_inside(const cube::Region& region) {
+    if (region.paradigm == "cuda" && region.role == "kernel") return record::kernel;
+    if (region.paradigm == "cuda" && region.role == "data transfer") return record::gpu_copy;
     std::string_view name = region.name;
     if (region.paradigm == "mpi" && name.ends_with("_c")) name.remove_suffix(2);
     for (auto [paradigm, patterns, bytes] : records_of_calls) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "support/bare_name.hpp"
+
 namespace trace_run::report {
 
 Place Place::of(const Trace& trace, Index path) {
@@ -40,8 +42,9 @@ std::string Place::in_words() const {
     if (name == CallPaths::root_name) return site.empty() ? "its own code" : "the code " + site;
     // The name of an OpenMP construct has its place.
     if (!source_file.empty() && name.ends_with("@" + line())) return name;
-    if (!source_file.empty()) return fmt::format("{} ({})", name, line());
-    return caller.empty() ? name : fmt::format("{} (in {})", name, caller);
+    const std::string bare = support::bare_name(name);
+    if (!source_file.empty()) return fmt::format("{} ({})", bare, line());
+    return caller.empty() ? bare : fmt::format("{} (in {})", bare, support::bare_name(caller));
 }
 
 void Place::add_columns(support::Table& table) {

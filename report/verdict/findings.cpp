@@ -334,7 +334,7 @@ private:
                              calls.place,
                              {},
                              text,
-                             "efficiency",
+                             "gpu_gaps",
                              calls.sum.longest});
     }
 

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "archive/openmp_roles.hpp"
+#include "report/verdict/helper_threads.hpp"
 #include "report/verdict/time_sheet.hpp"
 
 namespace trace_run::report {
@@ -155,13 +156,15 @@ TimeSheet sheet_from_profile(Profile& profile) {
         if (!row.is_null(rank)) process.rank = static_cast<std::uint32_t>(row.integer(rank));
     }
 
+    const HelperThreads helpers(profile);
     std::vector<std::int64_t> ids;
     for (auto row = profile.query(R"(
              SELECT id, process, kind = 'main', max(0, end_ns - start_ns - coalesce(paused_ns, 0))
              FROM threads LEFT JOIN pauses USING (process)
-             WHERE kind NOT IN ('library', 'handlers', 'gpu') AND process IN (SELECT id FROM chosen_processes)
+             WHERE kind NOT IN ('handlers', 'gpu') AND process IN (SELECT id FROM chosen_processes)
              ORDER BY id)");
          row.step();) {
+        if (helpers.ids.contains(row.integer(0))) continue;
         ids.push_back(row.integer(0));
         sheet.threads.push_back({.process = processes[row.integer(1)],
                                  .is_main = row.integer(2) != 0,

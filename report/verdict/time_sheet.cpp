@@ -4,6 +4,7 @@
 
 #include "journal/text.hpp"
 #include "report/analysis/analysis.hpp"
+#include "report/verdict/helper_threads.hpp"
 
 namespace trace_run::report {
 namespace {
@@ -36,7 +37,7 @@ public:
         }
     }
 
-    TimeSheet make() {
+    TimeSheet make(const std::set<std::uint64_t>& helpers) {
         sheet_.has_events = true;
         is_sampled_ = std::any_of(analysis_.accounts.begin(), analysis_.accounts.end(),
                                   [](const Account& account) { return !account.sampled.empty(); });
@@ -55,7 +56,9 @@ public:
             if (!account.has_events || !trace_.is_chosen(location)) continue;
             first = std::min(first, account.first);
             last = std::max(last, account.last);
-            if (defs_.locations[location].kind == Location::Kind::thread)
+            const bool is_helper =
+                helpers.contains(defs_.locations[location].id) && !account.is_in_team;
+            if (defs_.locations[location].kind == Location::Kind::thread && !is_helper)
                 add_thread(location, account);
             if (defs_.locations[location].kind == Location::Kind::stream)
                 add_stream(location, account);
@@ -283,7 +286,9 @@ Spot& TimeSheet::spot(const Place& place, const Region& region) {
 TimeSheet time_sheet(Input& input, const Request& request) {
     TimeSheet sheet;
     if (input.has_trace() || request.is_window()) {
-        sheet = SheetMaker(input.trace(), input.analysis()).make();
+        std::set<std::uint64_t> helpers;
+        if (input.has_own_profile()) helpers = HelperThreads(input.own_profile()).locations;
+        sheet = SheetMaker(input.trace(), input.analysis()).make(helpers);
         if (input.has_own_profile() &&
             (request.is_window() || !add_folded_calls(sheet, input.own_profile()))) {
             input.trace().note(

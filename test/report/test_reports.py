@@ -172,3 +172,20 @@ def test_a_full_standard_output_is_a_failure(tracer, result):
         ended = subprocess.run([tracer.program("trace-report"), result.folder], stdout=full,
                                stderr=subprocess.PIPE, text=True)
     assert ended.returncode == 1 and "No space left" in ended.stderr
+
+
+def test_gpu_work_is_in_the_cube_profile_and_the_score(tracer, result):
+    change(result, """
+        INSERT INTO gpus (id, host, number) VALUES (0, 'n0', 0), (1, 'n0', 1);
+        INSERT INTO gpu_totals VALUES (0, 0, 'kernel', 'spin()', 3, 600, 100, 300, 0),
+            (0, 1, 'kernel', 'spin()', 1, 50, 50, 50, 0),
+            (1, 1, 'communication', 'ncclKernel()', 2, 80, 30, 50, 0),
+            (0, 0, 'copy', '[CUDA memcpy HtoD]', 2, 40, 10, 30, 4096),
+            (0, NULL, 'push_pop', 'phase', 1, 900, 900, 900, 0)""")
+    rows = [row for row in tracer.report("cube", result, "--locations")
+            if row["thread"].startswith("CUDA[") and row["visits"]]
+    assert sorted(pick(rows, "region", "thread", "visits", "time_ns", "gpu_bytes")) == [
+        ("[CUDA memcpy HtoD]", "CUDA[0]", 2, 40, 4096), ("ncclKernel()", "CUDA[1]", 2, 80, 0),
+        ("spin()", "CUDA[0]", 3, 600, 0), ("spin()", "CUDA[1]", 1, 50, 0)]
+    cuda, = (row for row in tracer.report("score", result) if row.get("type") == "CUDA")
+    assert (cuda["visits"], cuda["time_ns"]) == (8, 770)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from sketch import sketch
+from sketch import otf2, sketch
 
 SOURCE = Path(__file__).with_name("programs") / "faults.c"
 
@@ -116,3 +116,31 @@ def test_samples_name_the_programs_own_function_and_show_which_threads_work(trac
     rows = tracer.report("summary", trace.result)
     assert rows[0]["threads"] == 2
     assert rows[-1]["text"].endswith("It spends 80.0 ms more in relax than the others.")
+
+
+def test_a_finding_has_the_bare_name_and_its_row_the_signature(tracer):
+    signature = "void solver::Grid<double, 3>::relax(std::vector<double> const&) const"
+    with sketch(tracer, 2) as trace:
+        for rank, end in zip(trace.ranks, (20, 100)):
+            rank.call(signature, 0, end).collective("Barrier", end, 100)
+    first = findings(tracer, trace.result)[0]
+    assert first["text"].endswith("more in solver::Grid::relax than the others.")
+    assert first["cause"] == signature
+
+
+def test_an_idle_gpu_leads_to_its_gaps(tracer):
+    with sketch(tracer, 1) as trace:
+        trace.ranks[0].call("prepare", 0, 90).call("cudaDeviceSynchronize", 90, 100)
+        trace.thread(0, "CUDA[0:7]", otf2.LocationType.ACCELERATOR_STREAM).call("spin", 90, 100)
+    first = findings(tracer, trace.result)[0]
+    assert (first["kind"], first["next_report"]) == ("gpu_idle", "gpu_gaps")
+
+
+@pytest.mark.parametrize("mode", ["trace", "profile"])
+def test_mpis_own_threads_do_not_count_as_computing(tracer, traced, mode):
+    """Without -t mpi, nothing tells that they start inside MPI_Init."""
+    result = traced("flood", 1, "--mode", mode, "-t", "pthread,io")
+    if result.query("SELECT count(*) FROM threads WHERE kind = 'created'") == [(0,)]:
+        pytest.skip("this MPI starts no thread")
+    assert tracer.report("summary", result)[0]["threads"] == 1
+    assert [row["thread"] for row in tracer.report("ranks", result, "--threads")] == [0]

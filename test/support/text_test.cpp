@@ -1,6 +1,7 @@
 #include <array>
 #include <random>
 
+#include "support/bare_name.hpp"
 #include "support/nearest.hpp"
 #include "support/shell.hpp"
 #include "support/terminal.hpp"
@@ -66,4 +67,18 @@ TEST_CASE("only a near word is suggested") {
     CHECK_FALSE(nearest("banana", words));
     CHECK_FALSE(nearest("", words));
     CHECK(did_you_mean("profil", words, "--") == " (did you mean --profile?)");
+}
+
+TEST_CASE("a bare name has no result, parameters or template arguments") {
+    CHECK(bare_name("LAMMPS_NS::PairLJCut::compute(int, int)") == "LAMMPS_NS::PairLJCut::compute");
+    CHECK(bare_name("std::pair<int, int> ns::Grid<3>::at<void (*)(int)>(int) const &") ==
+          "ns::Grid::at");
+    CHECK(bare_name("(anonymous namespace)::relax[abi:cxx11](double*) [clone .cold]") == "relax");
+    CHECK(bare_name("A::f() const::{lambda(int)#1}::operator()(int) const") ==
+          "A::f::{lambda#1}::operator()");
+    CHECK(bare_name("bool operator<(A const&, A const&)") == "operator<");
+    CHECK(bare_name("operator new(unsigned long)") == "operator new");
+    for (const char* other :
+         {"MPI_Send", "(computation)", "!$omp for @a.c:3", "step (2)", "Grid.<lambda>", ""})
+        CHECK(bare_name(other) == other);
 }
