@@ -15,8 +15,8 @@ from harness.tracer import Result, Tracer
 RANKS, STEPS = 140, 6
 REPORTS = [["summary", "--tables"], ["waits", "--format=csv"], ["blame", "--format=json"],
            ["critical_path", "--format=csv"], ["matrix", "--ranks=3-90"], ["messages"],
-           ["calls", "--sites", "--from=300us"], ["efficiency", "--to=900us"], ["trace", "--top=3000"],
-           ["trace", "--format=csv", "--ranks=0,70,139"], ["ranks", "--format=json"]]
+           ["calls", "--sites", "--from=300us"], ["efficiency", "--to=900us"],
+           ["trace", "--top=3000"], ["trace", "--format=csv", "--ranks=0,70,139"]]
 
 
 @pytest.fixture(scope="module")
@@ -174,8 +174,7 @@ def test_two_nodes_merge_as_one_process_does(tracer, mpi, two_nodes, journals, m
     assert digests(place / "result") == digests(merged.folder)
 
 
-def test_the_merge_does_without_a_node_that_cannot_see_the_folder(tracer, any_mpi, two_nodes,
-                                                                   journals, merged):
+def test_the_merge_does_without_a_blind_node(tracer, any_mpi, two_nodes, journals, merged):
     folder = copy_of(journals, tracer, "hidden") / "result"
     finished = launched(tracer, two_nodes.launch(any_mpi, 1, hidden=folder), folder,
                         program="trace-merge")

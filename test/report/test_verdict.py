@@ -140,7 +140,7 @@ def test_an_idle_gpu_leads_to_its_gaps(tracer):
 def test_mpis_own_threads_do_not_count_as_computing(tracer, traced, mode):
     """Without -t mpi, nothing tells that they start inside MPI_Init."""
     result = traced("flood", 1, "--mode", mode, "-t", "pthread,io")
-    if result.query("SELECT count(*) FROM threads WHERE kind = 'created'") == [(0,)]:
+    if result.query("SELECT count(*) FROM threads WHERE kind != 'main'") == [(0,)]:
         pytest.skip("this MPI starts no thread")
     assert tracer.report("summary", result)[0]["threads"] == 1
     assert [row["thread"] for row in tracer.report("ranks", result, "--threads")] == [0]
