@@ -62,6 +62,19 @@ Call::Admission Call::admit(const void* frame, const Function& function, const v
     return {thread, depth, object};
 }
 
+void Call::date_poll(Thread& thread, const void* frame, Ticks end) {
+    journal::ThreadState& state = thread.state();
+    if (thread.pid != gate.pid || !is_outermost_and_alone(state, frame)) return;
+    const Ticks start = state.calls[0].start = thread.poll_pace.likely_start(end);
+    const Ticks untimed = thread.poll_pace.skipped_ticks(start);
+    thread.slot->sites[state.calls[0].site].ticks += untimed;
+    thread.poll_pace.review(end);
+    thread.poll_pace.reset();
+    if (state.polls.count == 0) return;
+    state.polls.in_calls += untimed;
+    state.polls.end = std::max(state.polls.end, start);
+}
+
 void Call::stop_unusually() {
     const auto frame = reinterpret_cast<std::uintptr_t>(frame_);
     if (thread_->state().depth != depth_ + 1 || thread_->state().calls[depth_].frame != frame)

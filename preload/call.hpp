@@ -66,9 +66,10 @@ public:
                                 std::uint32_t object = 0, Caller who = Caller::anyone)
         : Call(this, function.api, function, caller, object, who) {}
     // The quickest form, for a wrapper that is all in line: `frame` is own_frame(), and `api` is
-    // the function's.
+    // the function's. A poll that says so must be offered to ends_untimed if it finds nothing.
     [[gnu::always_inline]] Call(const void* frame, journal::Api api, const Function& function,
-                                const void* caller, std::uint32_t object, Caller who)
+                                const void* caller, std::uint32_t object, Caller who,
+                                bool is_poll = false)
         : thread_(idle_thread(api)),
           frame_(frame),
           function_(&function),
@@ -77,7 +78,8 @@ public:
         if (thread_ != nullptr) [[likely]] {
             thread_->occupy(frame);
             if (const SiteTotals* site = thread_->peek_site(function, caller, object)) [[likely]] {
-                open(*thread_, *site, 0, frame, function.inside);
+                is_untimed_ = is_poll && thread_->poll_pace.may_skip();
+                open(*thread_, *site, 0, frame, function.inside, is_untimed_);
                 return;
             }
             thread_->vacate();
@@ -118,18 +120,34 @@ public:
         count += count != UINT16_MAX;
     }
 
+    // In place of stop, for a poll that has found nothing. False if it must be stopped after all.
+    [[gnu::always_inline]] bool ends_untimed() const {
+        if (!is_untimed_) return false;
+        Thread& thread = *thread_;
+        thread.occupy(frame_);
+        journal::ThreadState& state = thread.state();
+        if (!is_outermost_and_alone(state, frame_)) return false;
+        state.depth = 0;
+        ++thread.slot->sites[state.calls[0].site].calls;
+        state.polls.count += state.polls.count != 0 ? 1 : 0;
+        thread.poll_pace.skip();
+        thread.vacate();
+        return true;
+    }
+
     // The real function has returned. Says whether the call is an event.
     [[gnu::always_inline]] bool stop() {
         Thread& thread = *thread_;
         thread.occupy(frame_);
         end_ = now();
+        if (is_untimed_) date_poll(thread, frame_, end_);
         const journal::OpenCall& open = thread.state().calls[0];
         const std::uint32_t site = open.site;
         const auto frame = reinterpret_cast<std::uintptr_t>(frame_);
         start_ = open.start;
         site_ = &thread.slot->sites[site];
-        if (is_usual(thread.state().depth == 1) && is_usual(open.frame == frame) &&
-            is_usual(open.announced == 0) && is_usual(duration() < gate.long_call) &&
+        if (is_outermost_and_alone(thread.state(), frame_) &&
+            is_usual(duration() < gate.long_call) &&
             is_usual(thread.stack_marks[site] == static_cast<std::uint32_t>(frame))) {
             is_plain_ = true;
             depth_ = 0;
@@ -202,6 +220,7 @@ public:
             write_unusual(thread, depth_, start_, end_);
         } else {
             thread.unwritten_polls = {};
+            thread.poll_pace.reset();
         }
         close();
     }
@@ -229,7 +248,11 @@ public:
         journal::PollRun& run = thread_->state().polls;
         if (gate.every_call || (!is_plain_ && (depth_ != 0 || is_announced()))) [[unlikely]]
             return finish_or_fold();
+        PollPace& pace = thread_->poll_pace;
+        const Ticks untimed = pace.skipped_ticks(start_);
+        site_->ticks += untimed;
         if (is_event_) [[likely]] {
+            if (start_ - run.end <= gate.poll_gap) run.in_calls += untimed;
             if (run.count == 0 || start_ - run.end > gate.poll_gap) [[unlikely]] {
                 thread_->end_poll_run();
                 run = {.start = start_, .site = site_->index};
@@ -242,6 +265,7 @@ public:
         } else {
             site_->events += thread_->unwritten_polls.add(start_, end_) ? 1 : 0;
         }
+        pace.add(start_, end_);
         close();
     }
 
@@ -254,7 +278,8 @@ private:
 
     // The thread is busy, and is so no longer afterwards.
     [[gnu::always_inline]] static void open(Thread& thread, const SiteTotals& site,
-                                            std::uint32_t depth, const void* frame, Inside inside) {
+                                            std::uint32_t depth, const void* frame, Inside inside,
+                                            bool is_untimed = false) {
         journal::ThreadState& state = thread.state();
         journal::OpenCall& call = state.calls[depth];
         call.frame = reinterpret_cast<std::uintptr_t>(frame);
@@ -262,11 +287,20 @@ private:
         call.announced = 0;
         call.inside = static_cast<std::uint8_t>(inside);
         call.awaited = 0;
-        call.start = now();
+        call.start = is_untimed ? thread.poll_pace.last_end() : now();
         fence();
         state.depth = depth + 1;
         thread.vacate();
     }
+
+    [[gnu::always_inline]] static bool is_outermost_and_alone(const journal::ThreadState& state,
+                                                              const void* frame) {
+        return is_usual(state.depth == 1) &&
+               is_usual(state.calls[0].frame == reinterpret_cast<std::uintptr_t>(frame)) &&
+               is_usual(state.calls[0].announced == 0);
+    }
+    // Gives a start to a poll that began untimed, and has found something.
+    static void date_poll(Thread& thread, const void* frame, Ticks end);
 
     // Opens the call, if it counts.
     static Admission admit(const void* frame, const Function& function, const void* caller,
@@ -300,6 +334,7 @@ private:
     SiteTotals* site_ = nullptr;
     Ticks start_ = 0;
     Ticks end_ = 0;
+    bool is_untimed_ = false;
     bool is_event_ = false;
     bool is_plain_ = false;  // it is in no other call, and nothing was recorded within it
 };

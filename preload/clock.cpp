@@ -82,6 +82,8 @@ void calibrate(const journal::ClockPoint& first, const journal::ClockPoint& last
     // A call that seems to end before it began is always beyond this.
     gate.long_call = has_paths ? ticks_in(settings().long_call_ns) : ~Ticks{0} / 2;
     gate.poll_gap = ticks_in(poll_gap_ns);
+    // Only a sample notices that a thread has stopped polling, and makes it time the next one.
+    gate.dense_poll_period = has_paths ? gate.short_call : 0;
 }
 
 Ticks ticks_in(std::uint64_t nanoseconds) {

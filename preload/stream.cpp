@@ -82,6 +82,7 @@ bool Thread::describe(SiteTotals& site) {
 
 void Thread::end_poll_run() {
     journal::PollRun& polls = state().polls;
+    poll_pace.reset();
     if (polls.count == 0) return;
     const journal::PollRun run = polls;
     SiteTotals& site = slot->sites[run.site];

@@ -7,6 +7,7 @@
 #include "preload/gate.hpp"
 #include "preload/modules.hpp"
 #include "preload/pages.hpp"
+#include "preload/poll_pace.hpp"
 
 #pragma GCC visibility push(hidden)
 
@@ -58,6 +59,7 @@ struct Thread {
     Thread* handlers;
     Thread* next;
     UnwrittenPolls unwritten_polls;
+    PollPace poll_pace;
     void* sampling;  // the sampler's own state, which is reused with this object
     void* regions;   // the same for the stack of open regions
     void* openmp;    // likewise

@@ -96,6 +96,7 @@ Thread* begin_stream(const Exclusive& section, ThreadKind kind, std::uint32_t st
     thread->tid = static_cast<std::uint32_t>(sys::call(SYS_gettid));
     thread->kind = kind;
     thread->ending = false;
+    thread->poll_pace.reset();
     thread->handlers = nullptr;
     thread->last_time = now();
     if (stream == 0) stream = store.next(journal::Counter::stream);

@@ -57,6 +57,7 @@ struct Interruption {
     // A wrapper that was interrupted may be halfway through a record, or hold on to a site. The
     // sample is then only counted.
     const bool is_free = thread.busy == 0;
+    if (thread.state().depth == 0) thread.poll_pace.hold();
     python::Stack& script = own->sample_script;
     script.capture(python::Trust::nothing);
     // A Python stack is torn for a few instructions only, so the next sample can stand for both.

@@ -42,11 +42,12 @@ struct WaitOne {
     }
 };
 
-struct TestOne {
+struct TestOne : Polls {
     static int run(Call& call, auto real, MPI_Request* request, int* flag, MPI_Status* theirs) {
         Batch batch(1, request);
         const Status status(theirs);
         const int code = real(request, flag, status.get());
+        if (code == MPI_SUCCESS && *flag == 0 && call.ends_untimed()) return code;
         call.stop();
         if (code == MPI_SUCCESS ? *flag != 0 : batch.has_ended(0, code)) {
             batch.complete(call, 0, *status, code);
@@ -72,12 +73,13 @@ struct WaitAny {
     }
 };
 
-struct TestAny {
+struct TestAny : Polls {
     static int run(Call& call, auto real, int count, MPI_Request* array, int* index, int* flag,
                    MPI_Status* theirs) {
         Batch batch(count, array);
         const Status status(theirs);
         const int code = real(count, array, index, flag, status.get());
+        if (code == MPI_SUCCESS && *flag == 0 && call.ends_untimed()) return code;
         call.stop();
         if (code == MPI_SUCCESS ? *flag != 0 : index != nullptr && batch.has_ended(*index, code)) {
             batch.complete(call, *index, *status, code);
@@ -100,12 +102,13 @@ struct WaitAll {
     }
 };
 
-struct TestAll {
+struct TestAll : Polls {
     static int run(Call& call, auto real, int count, MPI_Request* array, int* flag,
                    MPI_Status* theirs) {
         Batch batch(count, array);
         const Statuses statuses(theirs, batch.size());
         const int code = real(count, array, flag, statuses.get());
+        if (code == MPI_SUCCESS && *flag == 0 && call.ends_untimed()) return code;
         call.stop();
         if (statuses.are_filled(code) && (code != MPI_SUCCESS || *flag != 0)) {
             complete_all(call, batch, statuses, code);
@@ -116,13 +119,14 @@ struct TestAll {
 };
 
 template <bool Waits>
-struct CompleteSome {
+struct CompleteSome : std::conditional_t<Waits, std::false_type, Polls> {
     static int run(Call& call, auto real, int count, MPI_Request* array, int* completed,
                    int* indices, MPI_Status* theirs) {
         Batch batch(count, array);
         if (Waits) batch.await(call);
         const Statuses statuses(theirs, batch.size());
         const int code = real(count, array, completed, indices, statuses.get());
+        if (code == MPI_SUCCESS && *completed == 0 && call.ends_untimed()) return code;
         call.stop();
         // MPI_UNDEFINED is negative.
         for (int i = 0; statuses.are_filled(code) && i < *completed; ++i) {

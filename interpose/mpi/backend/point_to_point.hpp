@@ -183,10 +183,11 @@ inline void finish_empty_probe(const Call& call, int peer, int tag, MPI_Comm com
     call.finish_empty_poll();
 }
 
-struct PollProbe {
+struct PollProbe : Polls {
     static int run(Call& call, auto real, int peer, int tag, MPI_Comm comm, int* found,
                    MPI_Status* status) {
         const int code = real(peer, tag, comm, found, status);
+        if (code == MPI_SUCCESS && *found == 0 && call.ends_untimed()) return code;
         call.stop();
         code == MPI_SUCCESS&&* found == 0 ? finish_empty_probe(call, peer, tag, comm)
                                           : call.finish();

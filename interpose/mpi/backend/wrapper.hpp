@@ -18,6 +18,9 @@ struct Real {
     const void* caller;
 };
 
+// A base of the handlers that offer their empty polls to Call::ends_untimed.
+struct Polls {};
+
 // Shared by the functions that have the same handler and signature. The entry comes last, so that
 // the arguments stay in their registers.
 template <class Handler, class Result, class... Arguments>
@@ -35,7 +38,7 @@ template <class Handler, class Result, class... Arguments>
     // PMPI_ names for their own calls, but ROMIO does not.
     const auto who = real.entry % 2 == 0 ? preload::Caller::program : preload::Caller::anyone;
     Call call(preload::own_frame(), journal::Api::mpi, functions[real.entry / 2], real.caller,
-              object, who);
+              object, who, std::is_base_of_v<Polls, Handler>);
     if (!call) return real(arguments...);
     return Handler::run(call, real, arguments...);
 }

@@ -45,6 +45,15 @@ def test_empty_polls_are_folded_and_counted(mpi, build, tracer):
         assert regions < 2000
 
 
+def test_work_between_untimed_polls_is_not_taken_for_theirs(any_mpi, build, tracer):
+    result = tracer.run(*any_mpi.launch(1), build("programs/bursts.c", mpi=any_mpi),
+                        env={"OMPI_MCA_mpi_yield_when_idle": "0"})
+    result.check()
+    calls, timed = (result.totals(column)["MPI_Test"] for column in ("calls", "timed_calls"))
+    assert calls == 200 * 130 and calls / 2 < timed < calls
+    assert result.totals("total_ns")["MPI_Test"] < int(result.stdout) / 2
+
+
 def test_every_call_records_each_poll(mpi, build, tracer):
     result = tracer.run("--every-call", *mpi.launch(1), build("programs/polls.c", mpi=mpi), 500)
     calls = result.check()["calls"]
