@@ -2,6 +2,7 @@
 #include "interpose/openmp/nest_steps.hpp"
 #include "preload/hooks.hpp"
 #include "preload/threads.hpp"
+#include "unwind/sampler/paths.hpp"
 
 namespace trace_run::openmp {
 namespace {
@@ -162,11 +163,33 @@ void Nest::uncount(Open& open) {
     open.node->calls -= open.is_paused ? 0 : 1;
 }
 
+// What was entered in a pause counts from now on.
+void Nest::resume(Ticks time) {
+    for (Open& open : std::span(open_.data(), next_)) {
+        if (!std::exchange(open.is_paused, false)) continue;
+        open.totals = open.site;
+        open.totals->timed_calls = ++open.totals->calls;
+        ++open.node->calls;
+        open.booked_until = time;
+        open.spent = 0;
+    }
+}
+
+const void* Nest::place_for(const void* address) const {
+    const bool is_programs = address != nullptr && !thread_->runtime.contains(address) &&
+                             !unwind::is_tracer_code(reinterpret_cast<std::uintptr_t>(address));
+    const Open* body = std::max(region_, task_, std::less());
+    return is_programs || body == nullptr ? address : body->address;
+}
+
 Nest::Open* Nest::begin(Construct kind, const void* address, Ticks time) {
     // A thread that waits can begin nothing but a task: the runtime has not told of the wait's end.
     if (thread_->waits_in_runtime) [[unlikely]] {
         top()->is_parked ? settle() : close_any(time, true);
     }
+    if (top() != nullptr && top()->is_paused && !is_paused()) [[unlikely]]
+        resume(time);
+    address = place_for(address);
     Open* open = push(kind, address, time, parent_for(address));
     if (open != nullptr && kind != Construct::task_creation) show(*open, kind, time);
     return open;

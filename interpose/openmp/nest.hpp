@@ -46,6 +46,10 @@ public:
     // construct that cannot lie within it.
     void begin_single(const void* address, bool is_chosen);
 
+    // A runtime may not know a construct's address, and a body that ends in a jump gives that of
+    // its caller. The region or task around the construct then stands for it.
+    [[nodiscard]] const void* place_for(const void* address) const;
+
     // Parallel regions (nest_teams.cpp). The primary thread calls fork, begin_share, arrive and
     // join, and the workers the middle two. `stack` is an address in the runtime's frames.
 
@@ -204,6 +208,7 @@ private:
     void learn(Place& place, Construct kind, const void* address, std::uint32_t parent,
                bool is_workers);
     Open* begin(Construct kind, const void* address, Ticks time);
+    void resume(Ticks time);
     void uncount(Open& open);
     void show_missed(Ticks time);
     bool make_room(Open& open);

@@ -113,7 +113,6 @@ void Nest::begin_share(Team& team, std::uint32_t number, std::uint32_t size, con
 void Nest::enter_barrier(Construct kind, const void* address) {
     const void* shared_work = end_shared_work();
     if (address == nullptr) address = shared_work;
-    if (address == nullptr && region_ != nullptr) address = region_->address;
     const Ticks time = preload::now();
     Open* barrier = begin(kind, address, time);
     if (barrier == nullptr) {

@@ -30,12 +30,6 @@ TaskId* id_in(Data* task) {
     return *task != 0 ? task : nullptr;
 }
 
-// A runtime may not know the caller, or give itself if the caller has ended in a jump.
-const void* place_for(const Recording& nest, const void* caller) {
-    if (caller != nullptr && !runtime_code.contains(caller)) return caller;
-    return nest->team() != nullptr ? nest->team()->address : caller;
-}
-
 void parallel_begin(Data* task, const void* frame, Data* region, unsigned requested, int flags,
                     const void* caller) {
     const void* body = hint.take(Construct::parallel);
@@ -44,6 +38,7 @@ void parallel_begin(Data* task, const void* frame, Data* region, unsigned reques
     if (const Recording nest; nest && (flags & league) != 0) {
         nest->enter(Construct::teams, address);
     } else if (nest && address != nullptr) {
+        if (runtime_code.contains(address)) address = nest->place_for(address);
         if (Team* team = nest->fork(address, requested, runtime_code)) {
             update(team->ends_spare_threads, false);
             update(team->shared_work, body != nullptr ? hint.shared_work : Construct::parallel);
@@ -91,7 +86,7 @@ void begin_barrier(const Recording& nest, Sync kind, const Data* region, const v
     const bool is_explicit =
         gomp_caller != nullptr || kind == Sync::explicit_barrier || kind == Sync::barrier;
     nest->enter_barrier(is_explicit ? Construct::barrier : Construct::implicit_barrier,
-                        place_for(nest, gomp_caller != nullptr ? gomp_caller : caller));
+                        gomp_caller != nullptr ? gomp_caller : caller);
 }
 
 void sync_region_wait(Sync kind, Endpoint endpoint, Data* region, Data* task, const void* caller) {
@@ -99,8 +94,7 @@ void sync_region_wait(Sync kind, Endpoint endpoint, Data* region, Data* task, co
         tell<Event::sync_region_wait>(kind, endpoint, region_data(region), task, caller);
     if (const Recording nest; nest && (kind == Sync::taskwait || kind == Sync::taskgroup)) {
         const Construct wait = kind == Sync::taskwait ? Construct::taskwait : Construct::taskgroup;
-        endpoint == Endpoint::begin ? nest->enter(wait, place_for(nest, caller))
-                                    : nest->leave(wait);
+        endpoint == Endpoint::begin ? nest->enter(wait, caller) : nest->leave(wait);
     } else if (nest && kind != Sync::reduction) {
         endpoint == Endpoint::begin ? begin_barrier(nest, kind, region, caller)
                                     : nest->leave_barrier();
@@ -130,9 +124,9 @@ void begin_work(const Recording& nest, Work kind, Construct construct, const voi
         return nest->enter(team->shared_work, team->address);
     if (const void* sections =
             construct == Construct::loop ? hint.take(Construct::sections) : nullptr)
-        return nest->enter(Construct::sections, place_for(nest, sections));
+        return nest->enter(Construct::sections, sections);
     const void* body = hint.take(construct);
-    const void* address = place_for(nest, body != nullptr ? body : caller);
+    const void* address = body != nullptr ? body : caller;
     if (construct == Construct::single)
         return nest->begin_single(address, kind != Work::single_other);
     nest->enter(construct, address);
@@ -152,7 +146,7 @@ void work(Work kind, Endpoint endpoint, Data* region, Data* task, std::uint64_t 
 void masked(Endpoint endpoint, Data* region, Data* task, const void* caller) {
     tell<Event::masked>(endpoint, region_data(region), task, caller);
     if (const Recording nest; nest) {
-        endpoint == Endpoint::begin ? nest->enter(Construct::master, place_for(nest, caller))
+        endpoint == Endpoint::begin ? nest->enter(Construct::master, caller)
                                     : nest->leave(Construct::master);
     }
 }
@@ -166,7 +160,7 @@ void task_create(Data* parent, const void* frame, Data* task, int flags, int has
     const void* taskloop = nest->taskloop();
     const TaskId id = taskloop != nullptr
                           ? Nest::unseen_task(taskloop)
-                          : nest->create_task(place_for(nest, body != nullptr ? body : caller));
+                          : nest->create_task(nest->place_for(body != nullptr ? body : caller));
     TaskId* place =
         guest::is_present ? task_ids.find_or_add(reinterpret_cast<std::uintptr_t>(task), id) : task;
     if (place != nullptr) *place = id;
@@ -202,7 +196,7 @@ void mutex_acquire(Mutex kind, unsigned lock_hint, unsigned implementation, cons
                    const void* caller) {
     tell<Event::mutex_acquire>(kind, lock_hint, implementation, lock, caller);
     const std::optional<Construct> wait = wait_for(kind);
-    if (const Recording nest; nest && wait) nest->enter(*wait, place_for(nest, caller));
+    if (const Recording nest; nest && wait) nest->enter(*wait, caller);
 }
 
 void mutex_acquired(Mutex kind, const void* lock, const void* caller) {
@@ -216,16 +210,15 @@ void mutex_released(Mutex kind, const void* lock, const void* caller) {
     const Recording nest;
     if (!nest || !wait) return;
     if (*wait < Construct::set_lock) return nest->leave(*wait);
-    nest->unset(kind == Mutex::lock ? Construct::unset_lock : Construct::unset_nest_lock,
-                place_for(nest, caller), lock);
+    nest->unset(kind == Mutex::lock ? Construct::unset_lock : Construct::unset_nest_lock, caller,
+                lock);
 }
 
 // The thread that holds a nestable lock takes it again, or gives up one of several holds.
 void nest_lock(Endpoint endpoint, const void* lock, const void* caller) {
     if (const Recording nest; nest && !hint.is_testing_lock) {
-        endpoint == Endpoint::begin
-            ? nest->acquire(lock)
-            : nest->unset(Construct::unset_nest_lock, place_for(nest, caller), lock);
+        endpoint == Endpoint::begin ? nest->acquire(lock)
+                                    : nest->unset(Construct::unset_nest_lock, caller, lock);
     }
     tell<Event::nest_lock>(endpoint, lock, caller);
 }

@@ -1,6 +1,7 @@
 // The rules about OpenMP's teams.
 #include <fmt/core.h>
 
+#include "journal/openmp.hpp"
 #include "report/openmp/constructs.hpp"
 #include "report/verdict/findings.hpp"
 #include "support/units.hpp"
@@ -69,6 +70,13 @@ void explain_waiting(const Constructs& constructs, const RegionFigures& of, Find
     }
 }
 
+// A rank that is late because its main thread waits for its team: the team is the cause.
+bool blames_barrier(const Finding& finding) {
+    if (!finding.cause || !journal::openmp::is_directive(finding.cause->name)) return false;
+    const auto kind = journal::openmp::construct_named(finding.cause->name);
+    return journal::openmp::is_wait(kind) && !journal::openmp::is_lock_wait(kind);
+}
+
 void find_waiting(const Evidence& evidence, std::vector<Finding>& findings) {
     const Time waited =
         std::transform_reduce(evidence.sheet.threads.begin(), evidence.sheet.threads.end(), Time{0},
@@ -76,7 +84,8 @@ void find_waiting(const Evidence& evidence, std::vector<Finding>& findings) {
                                   return evidence.sheet.is_counted(thread) ? thread.at_barriers : 0;
                               });
     const double share = share_of(waited, evidence.threads);
-    if (share < least_share_of_barriers) return;
+    const bool holds_up_ranks = std::any_of(findings.begin(), findings.end(), blames_barrier);
+    if (share < least_share_of_barriers && !holds_up_ranks) return;
     Input& input = evidence.input;
     const Constructs in_events =
         evidence.sheet.has_events ? constructs_in(input.trace(), input.analysis()) : Constructs{};
@@ -110,6 +119,14 @@ void find_waiting(const Evidence& evidence, std::vector<Finding>& findings) {
     for (const auto& [other, construct] : in_events.by_place) {
         if (other.name == place.name) finding.worst.keep_longer(construct.longest_wait);
     }
+    for (const Finding& other : findings) {
+        if (!blames_barrier(other)) continue;
+        finding.text += fmt::format(" Other ranks then wait for {} of the run ({}), in {}.",
+                                    percent_text(other.share), human_duration(other.cost),
+                                    other.place.in_words());
+        finding.share = std::max(finding.share, other.share);
+    }
+    std::erase_if(findings, blames_barrier);
     findings.push_back(std::move(finding));
 }
 

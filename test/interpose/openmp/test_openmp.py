@@ -340,4 +340,5 @@ def test_mpi_within_regions(build, tracer, any_mpi):
     assert result.check()["collectives"]["BARRIER"] == 8
     finding = sections(tracer, "summary", result)["findings"][0]
     assert (finding["kind"], finding["name"], finding["ranks"]) == (
-        "thread_imbalance", named("parallel", "hybrid.c", "step"), "0,1")
+        "thread_imbalance", named("parallel", "hybrid.c", "step"), "1")
+    assert "thread 1 of rank 1" in finding["text"] and "MPI_Barrier" in finding["text"]
