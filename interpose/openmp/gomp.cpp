@@ -41,7 +41,9 @@ void begin_share(Team& team, const void* stack) {
     const Runtime& runtime = *team.runtime;
     last_runtime = &runtime;
     const auto number = static_cast<std::uint32_t>(runtime.thread_number());
-    const auto size = static_cast<std::uint32_t>(runtime.team_size());
+    const std::uint32_t size = number != 0 && team.expected_size != 0
+                                   ? team.expected_size
+                                   : static_cast<std::uint32_t>(runtime.team_size());
     if (const Recording nest; nest) {
         nest->begin_share(team, number, size, stack);
         if (team.shared_work != Construct::parallel) nest->enter(team.shared_work, team.address);
@@ -56,11 +58,12 @@ void run_share(void* argument) {
 }
 
 Team* fork(const Runtime& runtime, Body body, void* data, Word threads, Construct shared_work) {
-    const auto asked = static_cast<std::uint32_t>(threads);
-    Team* team = record<&Nest::fork>(
-        address_of(body), asked != 0 ? asked : static_cast<std::uint32_t>(runtime.most_threads()),
-        runtime.code);
+    auto asked = static_cast<std::uint32_t>(threads);
+    if (asked == 0) asked = static_cast<std::uint32_t>(runtime.most_threads());
+    Team* team = record<&Nest::fork>(address_of(body), asked, runtime.code);
     if (team == nullptr) return nullptr;
+    const bool gets_as_many = team->kept_threads == asked && runtime.adjusts_teams() == 0;
+    update(team->expected_size, gets_as_many ? asked : 0);
     update(team->body, body);
     update(team->data, data);
     update(team->runtime, &runtime);

@@ -60,6 +60,7 @@ const Runtime* describe(const link_map* module) {
     spare->thread_number = query("omp_get_thread_num");
     spare->team_size = query("omp_get_num_threads");
     spare->most_threads = query("omp_get_max_threads");
+    spare->adjusts_teams = query("omp_get_dynamic");
     for (auto& entry : spare->entries) entry = nullptr;
     spare->module = module;
     return spare;

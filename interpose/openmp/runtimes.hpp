@@ -20,6 +20,7 @@ struct Runtime {
     int (*thread_number)() = nullptr;
     int (*team_size)() = nullptr;
     int (*most_threads)() = nullptr;
+    int (*adjusts_teams)() = nullptr;
     mutable std::array<preload::Relaxed<void*>, most_entries> entries{};
 
     // `index` is the name's own.

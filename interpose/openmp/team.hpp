@@ -32,6 +32,8 @@ struct Team {
     void (*body)(void*);
     void* data;
     const Runtime* runtime;
+    // 0 unless it is sure. Asking libgomp would cost each worker a miss in its cache.
+    std::uint32_t expected_size;
 
     journal::openmp::Construct shared_work;  // `parallel` unless GCC has combined it with one
     const void* address;
