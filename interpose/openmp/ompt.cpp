@@ -92,6 +92,10 @@ void begin_barrier(const Recording& nest, Sync kind, const Data* region, const v
 void sync_region_wait(Sync kind, Endpoint endpoint, Data* region, Data* task, const void* caller) {
     if (endpoint != Endpoint::begin)
         tell<Event::sync_region_wait>(kind, endpoint, region_data(region), task, caller);
+    // A worker is told that the last region has ended only when it is woken for the next.
+    if (endpoint != Endpoint::begin && region == nullptr && caller == nullptr &&
+        (kind == Sync::implicit_barrier || kind == Sync::parallel_barrier))
+        return;
     if (const Recording nest; nest && (kind == Sync::taskwait || kind == Sync::taskgroup)) {
         const Construct wait = kind == Sync::taskwait ? Construct::taskwait : Construct::taskgroup;
         endpoint == Endpoint::begin ? nest->enter(wait, caller) : nest->leave(wait);

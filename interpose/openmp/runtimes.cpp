@@ -6,7 +6,6 @@
 
 #include "interpose/openmp/imports.hpp"
 #include "journal/text.hpp"
-#include "preload/hooks.hpp"
 #include "preload/symbols.hpp"
 
 namespace trace_run::openmp {
@@ -158,7 +157,15 @@ void find_programs_runtime() {
     });
 }
 
-void forget_unloaded() {
+[[gnu::constructor]] void on_load() { find_programs_runtime(); }
+
+// What is called in place of a function that the runtime lacks: the loader would have refused.
+void missing_function() { __builtin_trap(); }
+
+}  // namespace
+
+void forget_unloaded_runtimes() {
+    if (caller_count == 0) return;
     with_modules_locked([] {
         caller_count = 0;
         for (Runtime& known : runtimes) {
@@ -168,15 +175,6 @@ void forget_unloaded() {
         }
     });
 }
-
-TRACE_RUN_HOOKS runtimes_hooks{.unloaded = forget_unloaded};
-
-[[gnu::constructor]] void on_load() { find_programs_runtime(); }
-
-// What is called in place of a function that the runtime lacks: the loader would have refused.
-void missing_function() { __builtin_trap(); }
-
-}  // namespace
 
 void* Runtime::look_up(std::size_t index, const char* name) const {
     void* address = find_symbol_in(module, name).address;

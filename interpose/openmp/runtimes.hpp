@@ -38,6 +38,9 @@ inline constinit std::atomic<const Runtime*> programs_runtime{nullptr};
 inline constinit thread_local const Runtime* last_runtime
     __attribute__((tls_model("initial-exec"))) = nullptr;
 
+// After dlclose, also in a process that is not traced: its calls pass through us all the same.
+void forget_unloaded_runtimes();
+
 const Runtime& search_runtime(const void* caller);
 
 // `caller` is any address in the calling module.

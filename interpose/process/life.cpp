@@ -5,6 +5,7 @@
 
 #include "interpose/io/file_call.hpp"
 #include "interpose/libc_wrapper.hpp"
+#include "interpose/openmp/runtimes.hpp"
 #include "preload/hooks.hpp"
 #include "preload/process.hpp"
 #include "preload/threads.hpp"
@@ -86,6 +87,7 @@ TRACE_RUN_JUMP(__longjmp_chk)
 
 TRACE_RUN_EXPORT(int, dlclose, void* library) {
     const int result = TRACE_RUN_REAL(dlclose)(library);
+    openmp::forget_unloaded_runtimes();
     if (preload::is_tracing()) {
         preload::forget_unloaded_sites();
         preload::run_hooks(&preload::Hooks::unloaded);

@@ -58,7 +58,7 @@ void Constructs::enter(Ticks time, const Callee& callee) {
     if (next_team_) begin_team(time, *std::exchange(next_team_, {}), open);
     std::optional<Task> task = std::exchange(next_task_, {});
     // OTF2 knows no task without a team.
-    if (open.team == OTF2_UNDEFINED_COMM) task.reset();
+    if (open.team == OTF2_UNDEFINED_COMM || open.kind == Open::Kind::region) task.reset();
     const bool is_creation =
         task && context_.part.functions[callee.function].name.starts_with(
                     journal::openmp::names[static_cast<std::size_t>(Construct::task_creation)]);

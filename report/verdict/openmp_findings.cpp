@@ -43,26 +43,40 @@ std::vector<std::uint32_t> waiting_ranks(const Constructs& constructs, const Con
     return ranks;
 }
 
-void explain_waiting(const Constructs& constructs, const RegionFigures& of, Finding& finding) {
+// The totals count a thread's time in MPI as work.
+bool is_busy_in_mpi(const TimeSheet& sheet, std::optional<std::uint32_t> rank,
+                    const RegionFigures& of) {
+    return of.worst_thread == 0 &&
+           std::any_of(sheet.threads.begin(), sheet.threads.end(), [&](const ThreadTime& thread) {
+               return thread.is_main && sheet.processes[thread.process].rank == rank &&
+                      thread.mpi_in_regions >= of.worst_excess;
+           });
+}
+
+void explain_waiting(const TimeSheet& sheet, const Constructs& constructs, const RegionFigures& of,
+                     Finding& finding) {
     const auto instances = static_cast<Time>(std::max<std::uint64_t>(of.instances, 1));
     const double explained = static_cast<double>(of.imbalance) * of.team_size();
     const bool is_one_threads_fault =
         2 * explained >= static_cast<double>(of.waited) && 20 * of.imbalance >= of.most_busy;
     // In a region that is all overhead, any difference in work looks large.
     const bool is_overhead =
-        of.time < brief_region * instances && (!is_one_threads_fault || 2 * of.most_busy < of.time);
+        of.time < brief_region * instances && (!is_one_threads_fault || 4 * of.most_busy < of.time);
+    const std::optional<std::uint32_t> rank = constructs.processes.at(of.worst_process).rank;
     if (is_overhead) {
         finding.kind = "tiny_regions";
         finding.text += fmt::format(
             " It is opened {} for {} each, which is little more than it takes to start a team. "
             "Fewer, larger regions would cost far less.",
             support::counted(of.instances, "time"), human_duration(of.time / instances));
+    } else if (is_one_threads_fault && is_busy_in_mpi(sheet, rank, of)) {
+        finding.text += fmt::format(" They wait for {}, which is in MPI meanwhile.",
+                                    thread_in_words(rank, of.worst_thread));
     } else if (is_one_threads_fault) {
         finding.text += fmt::format(
             " The work is in imbalance: {} has {} more than its team's mean. Share it out evenly, "
             "or schedule it dynamically.",
-            thread_in_words(constructs.processes.at(of.worst_process).rank, of.worst_thread),
-            human_duration(of.worst_excess));
+            thread_in_words(rank, of.worst_thread), human_duration(of.worst_excess));
     } else {
         finding.text +=
             " The threads have about as much work in all, so the imbalance moves from one to "
@@ -115,7 +129,7 @@ void find_waiting(const Evidence& evidence, std::vector<Finding>& findings) {
         fmt::format("{} is spent waiting at OpenMP barriers, {}in {}.", opening(share, waited),
                     part < 0.95 ? percent_text(part) + " of it " : "", place.in_words()),
         "openmp"};
-    explain_waiting(constructs, figures, finding);
+    explain_waiting(evidence.sheet, constructs, figures, finding);
     for (const auto& [other, construct] : in_events.by_place) {
         if (other.name == place.name) finding.worst.keep_longer(construct.longest_wait);
     }

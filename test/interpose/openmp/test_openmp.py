@@ -285,6 +285,14 @@ def test_a_window_within_a_region(scene):
     assert 0 < by_kind(result.trace.calls())["barrier"] < by_kind(result.totals())["barrier"] == 60
 
 
+def test_a_region_counts_from_the_end_of_a_pause(scene):
+    result = scene("paused")
+    check_teams(result)
+    for counts in (result.totals(), result.trace.calls()):
+        assert counts[named("parallel", "scenes.c", "resumed")] == 2
+        assert by_kind(counts) == {"parallel": 2, "barrier": 2, "implicit barrier": 2}
+
+
 @pytest.mark.parametrize("pattern, left", [
     ("*", {"parallel", "barrier", "implicit barrier"}), ("*omp*barrier", {"parallel"}),
     ("*omp?parallel", {"barrier", "implicit barrier"})])
@@ -337,7 +345,7 @@ def test_mpi_within_regions(build, tracer, any_mpi):
     result = tracer.run(*any_mpi.launch(2), build("programs/hybrid.c", "-fopenmp", mpi=any_mpi),
                         env=ASLEEP | {"OMPI_MCA_hwloc_base_binding_policy": "none"})
     assert check_teams(result)["ThreadFork"] == 8
-    assert result.check()["collectives"]["BARRIER"] == 8
+    assert len(result.trace.select("MpiCollectiveEnd", region="MPI_Barrier")) == 16
     finding = sections(tracer, "summary", result)["findings"][0]
     assert (finding["kind"], finding["name"], finding["ranks"]) == (
         "thread_imbalance", named("parallel", "hybrid.c", "step"), "1")

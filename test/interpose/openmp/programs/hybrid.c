@@ -11,11 +11,12 @@ int main(int argc, char** argv) {
     for (int step = 0; step < 4; step++) {
 #pragma omp parallel num_threads(2) /* step */
         {
-            if (omp_get_thread_num() == 0) MPI_Barrier(MPI_COMM_WORLD);
+            if (omp_get_thread_num() == 0) MPI_Barrier(MPI_COMM_SELF);
             for (const double end = omp_get_wtime() + 0.06 * rank * omp_get_thread_num();
                  omp_get_wtime() < end;) {
             }
         }
+        MPI_Barrier(MPI_COMM_WORLD);
     }
     MPI_Finalize();
     return 0;

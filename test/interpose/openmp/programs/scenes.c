@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../../../../api/trace_run.h"
+
 enum { OFTEN = 6000 };
 
 static volatile long sink;
@@ -122,6 +124,18 @@ static void one_long_region(void) {
     }
 }
 
+static void paused(void) {
+    trace_run_pause();
+#pragma omp parallel num_threads(2)
+    sink++;
+#pragma omp parallel num_threads(2) /* resumed */
+    {
+#pragma omp barrier
+        trace_run_resume();
+#pragma omp barrier
+    }
+}
+
 int main(int argc, char** argv) {
 #define SCENE(name) \
     if (argc == 2 && strcmp(argv[1], #name) == 0) return name(), 0
@@ -131,6 +145,7 @@ int main(int argc, char** argv) {
     SCENE(tiny_inside);
     SCENE(nested);
     SCENE(calls);
+    SCENE(paused);
     SCENE(killed_inside);
     SCENE(killed_after);
     SCENE(one_long_region);
