@@ -61,8 +61,10 @@ void EventTotals::store_places() {
         VALUES (?, ?, 0, ?, ?, ?, ?, ?))");
     for (Index index = 0; index < defs_.locations.size(); ++index) {
         const Location& place = defs_.locations[index];
+        // A location of metrics or ranges has no time of its own.
+        const Lifetime life = place.kind == Location::Kind::other ? Lifetime{} : lifetimes_[index];
         row.run(index, place.process, defs_.is_main_thread(index) ? "main" : "created", place.name,
-                place.id, lifetimes_[index].first, lifetimes_[index].last);
+                place.id, life.first, life.last);
     }
     row = database_.prepare(R"(
         INSERT INTO processes (id, rank, node, pid, parent_pid, program, command, start_ns, end_ns,

@@ -12,13 +12,6 @@ constexpr std::size_t most_shards = 128;
 // A scanner may keep a few hundred bytes for each location of the trace, read or not.
 constexpr std::size_t most_shards_times_locations = 1'000'000;
 
-std::uint64_t declared_events(const Definitions& definitions, std::span<const Index> locations) {
-    std::uint64_t events = 0;
-    for (const Index location : locations)
-        events += definitions.locations[location].declared_events;
-    return events;
-}
-
 // More than there are threads, so that none is left with nothing to do.
 std::size_t shards_for(const Definitions& definitions) {
     const std::size_t affordable =

@@ -38,13 +38,13 @@ void take_event(Block& block, Time previous, Event& event) {
 class Copy final : public EventSource {
 public:
     // It ends where the spool does now.
-    Copy(const Spool& spool, Spool::Position begin, std::exception_ptr failure)
+    Copy(const Spool& spool, Spool::Position begin, std::string failure)
         : spool_(spool), position_(begin), end_(spool.end()), failure_(std::move(failure)) {}
 
     std::span<const Event> next() override {
         thread_local Block block;
         events_.clear();
-        if (position_ == end_ && failure_) std::rethrow_exception(failure_);
+        if (position_ == end_ && !failure_.empty()) throw support::Error("{}", failure_);
         if (position_ == end_) return {};
         for (spool_.read_next(position_, block); !block.exhausted();) {
             take_event(block, time_, events_.emplace_back());
@@ -57,7 +57,7 @@ private:
     const Spool& spool_;
     Spool::Position position_;
     Spool::Position end_;
-    std::exception_ptr failure_;
+    std::string failure_;  // at its end
     Time time_ = 0;
     std::vector<Event> events_;
 };
@@ -69,6 +69,13 @@ std::size_t spare_descriptors() {
 }
 
 }  // namespace
+
+std::uint64_t declared_events(const Definitions& definitions, std::span<const Index> locations) {
+    std::uint64_t events = 0;
+    for (const Index location : locations)
+        events += definitions.locations[location].declared_events;
+    return events;
+}
 
 Sources::Sources(const Archive& archive, std::size_t sharers)
     : files_(archive),
@@ -89,7 +96,11 @@ void Sources::expect(std::span<const Index> locations) {
         const std::vector<Location>& all = archive.definitions.locations;
         return all[one].declared_events < all[other].declared_events;
     });
-    by_size.resize(by_size.size() - in_place);
+    // Among very many locations, the largest few are not worth their memory.
+    const auto largest = std::span(by_size).last(in_place);
+    if (4 * declared_events(archive.definitions, largest) >=
+        declared_events(archive.definitions, locations))
+        by_size.resize(by_size.size() - in_place);
     to_copy_ = {by_size.begin(), by_size.end()};
     events_in_block_ =
         std::clamp<std::size_t>(events_in_all_blocks / sharers_ / locations.size(), 16, 512);
@@ -102,12 +113,12 @@ std::unique_ptr<EventSource> Sources::open(Index location) {
 
 std::unique_ptr<EventSource> Sources::copy(EventSource& source) {
     const Spool::Position begin = spool_.end();
-    std::exception_ptr failure;
+    std::string failure;
     const auto next_batch = [&]() -> std::span<const Event> {
         try {
             return source.next();
-        } catch (const support::Error&) {
-            failure = std::current_exception();
+        } catch (const support::Error& error) {
+            failure = error.what();
             return {};
         }
     };

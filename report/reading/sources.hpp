@@ -11,6 +11,8 @@
 
 namespace trace_run::report {
 
+std::uint64_t declared_events(const Definitions& definitions, std::span<const Index> locations);
+
 class Sources {
 public:
     // It gets its part of what the process may use, if there are several.

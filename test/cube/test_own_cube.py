@@ -51,8 +51,13 @@ def test_the_cube_has_the_totals(any_mpi, build, tracer, options):
                       "DEALLOCATION_SIZE") == own_totals(result, "bytes_in", rank)
         assert stored("bytes_put") == {"MPI_Put": 4}
         seconds = stored("time")
+        # A sample may fall into libc's own malloc, which is another region of that name.
+        sampled = {name for name, in result.query("SELECT name FROM routines")}
         for name, ns in own_totals(result, "total_ns", rank).items():
-            assert seconds[name] * 1e9 == pytest.approx(ns, rel=1e-6, abs=50), name
+            if name in sampled:
+                assert seconds[name] * 1e9 >= ns - 50, name
+            else:
+                assert seconds[name] * 1e9 == pytest.approx(ns, rel=1e-6, abs=50), name
 
         read_back = {row["region"]: row["visits"]
                      for row in tracer.report("score", result, "-r", "--ranks", str(rank))}
