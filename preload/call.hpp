@@ -251,6 +251,7 @@ public:
         PollPace& pace = thread_->poll_pace;
         const Ticks untimed = pace.skipped_ticks(start_);
         site_->ticks += untimed;
+        pace.review(end_);
         if (is_event_) [[likely]] {
             if (start_ - run.end <= gate.poll_gap) run.in_calls += untimed;
             if (run.count == 0 || start_ - run.end > gate.poll_gap) [[unlikely]] {

@@ -33,7 +33,7 @@ public:
         return std::min(skipped_ * duration_, start - std::min(start, last_end_));
     }
 
-    // For a poll that has ended at `end`.
+    // For each poll whose end was timed, before the other changes.
     [[gnu::always_inline]] void review(Ticks end) {
         calm_ += 1 + skipped_ * weight_of_a_skip;
         if (allowed_ != 0 && end - last_end_ > gate.poll_gap) [[unlikely]] {
@@ -49,7 +49,6 @@ public:
     [[gnu::always_inline]] void add(Ticks start, Ticks end) {
         const Ticks elapsed = end - last_end_;
         const bool is_dense = elapsed < (skipped_ + 1) * gate.dense_poll_period;
-        review(end);
         streak_ = is_dense ? streak_ + 1 : 0;
         allowed_ = streak_ >= timed_at_first << caution_ ? most_skipped : 0;
         if (allowed_ != 0) {
