@@ -12,9 +12,7 @@ int main(int argc, char** argv) {
 #pragma omp parallel num_threads(2) /* step */
         {
             if (omp_get_thread_num() == 0) MPI_Barrier(MPI_COMM_SELF);
-            for (const double end = omp_get_wtime() + 0.06 * rank * omp_get_thread_num();
-                 omp_get_wtime() < end;) {
-            }
+            if (omp_get_thread_num() == 1 && rank == 1) usleep(200000);
         }
         MPI_Barrier(MPI_COMM_WORLD);
     }
