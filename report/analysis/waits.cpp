@@ -303,7 +303,8 @@ bool WaitFinder::settle(Index token, bool is_overdue, int depth) {
         count(wait);
     }
     history_.settle(waiter.location, waiter.leave, wait.length());
-    if (waiter.group != none) {
+    // All ranks have the same MPI_COMM_SELF, on which they meet nobody.
+    if (waiter.group != none && defs_.communicators[waiter.group].members != none) {
         history_.synchronise_group(waiter.location, waiter.group,
                                    std::min(waiter.group_time, waiter.leave));
     }
