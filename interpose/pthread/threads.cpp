@@ -9,6 +9,7 @@
 #include "interpose/pthread/functions.hpp"
 #include "preload/callback.hpp"
 #include "preload/counting.hpp"
+#include "preload/extra_stack.hpp"
 #include "preload/handle_map.hpp"
 #include "preload/hooks.hpp"
 #include "preload/modules.hpp"
@@ -129,11 +130,18 @@ template <Name name, class Result, class... Attributes>
 [[gnu::always_inline]] inline int create(pthread_t* handle, Result (*routine)(void*),
                                          void* argument, Attributes... attributes) {
     Start* start = nullptr;
+    const auto real = [&] {
+        return real_call<name>(handle, attributes...,
+                               start != nullptr ? trampoline<Result> : routine,
+                               start != nullptr ? start : argument)();
+    };
     return create(function<name, Role::thread_create, Inside::program>, __builtin_return_address(0),
                   handle, reinterpret_cast<void*>(routine), argument, start, [&] {
-                      return real_call<name>(handle, attributes...,
-                                             start != nullptr ? trampoline<Result> : routine,
-                                             start != nullptr ? start : argument)();
+                      if constexpr (sizeof...(attributes) != 0) {
+                          return preload::create_with_extra_stack(attributes..., real);
+                      } else {
+                          return real();
+                      }
                   });
 }
 

@@ -26,6 +26,7 @@ bool load_api(const Interpreter& python) {
     load(api.make_function, "PyCFunction_NewEx");
     load(api.build, "Py_BuildValue");
     if (python.layout.minor >= 12) {
+        load(api.vectorcall_of, "PyVectorcall_Function");
         load(api.request_extra, "PyUnstable_Eval_RequestCodeExtraIndex");
         load(api.get_extra, "PyUnstable_Code_GetExtra");
         load(api.set_extra, "PyUnstable_Code_SetExtra");

@@ -16,9 +16,11 @@ struct Object;
 struct Api {
     using AuditHook = int(const char* event, Object* arguments, void* context);
     using Evaluator = Object*(void* thread, void* frame, int is_thrown_into);
+    using Vectorcall = Object*(Object* self, Object* const* arguments, std::size_t count,
+                               Object* names);
     struct Method {
         const char* name;
-        Object* (*function)(Object* self, Object* const* arguments, ssize_t count);
+        Vectorcall* function;
         int convention;
         const char* help;
     };
@@ -42,6 +44,7 @@ struct Api {
     long (*as_long)(Object*);
     Object* (*call_method)(Object*, const char* name, const char* format, ...);
     Object* (*make_function)(const Method*, Object* self, Object* module);
+    Vectorcall* (*vectorcall_of)(Object*);
     Object* (*build)(const char* format, ...);
 
     // A code object has room for a pointer of each tool's, which goes with it.

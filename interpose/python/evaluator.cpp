@@ -1,9 +1,7 @@
-#include <pthread.h>
-#include <sys/resource.h>
-
 #include "interpose/python/functions.hpp"
 #include "interpose/python/recorders.hpp"
 #include "interpose/regions/regions.hpp"
+#include "preload/extra_stack.hpp"
 #include "preload/process.hpp"
 
 namespace trace_run::python {
@@ -15,25 +13,19 @@ using unwind::python::Peek;
 constinit Layout layout{};
 constinit Api::Evaluator* usual_evaluator = nullptr;
 
-// Below this address the thread has used half of its stack. 0 until its first call.
+// With an evaluator each call takes more native stack; in 3.11 it otherwise takes none. So every
+// stack is made larger, and calls are recorded only within that much of it.
+constexpr std::size_t recorded_stack = 8 << 20;
+// For the innermost call's recording.
+constexpr std::size_t spare_stack = 64 << 10;
+
+// No call is recorded below this address. 0 until the thread's first call.
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::uintptr_t stack_floor = 0;
 
-std::size_t stack_size() {
-    constexpr std::size_t ample = 1 << 30;
-    if (preload::local.kind == journal::ThreadKind::main) {
-        rlimit limit{};
-        sys::call(SYS_prlimit64, 0, RLIMIT_STACK, nullptr, &limit);
-        if (reinterpret_cast<std::uintptr_t>(&limit) > pthread_self())
-            return std::min<std::size_t>(limit.rlim_cur, ample);
-    }
-    // Inside a section, what libc allocates for this is not taken for the program's.
-    const preload::Exclusive section;
-    pthread_attr_t attributes;
-    std::size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return ample;
-    pthread_attr_getstacksize(&attributes, &size);
-    pthread_attr_destroy(&attributes);
-    return std::min(size, ample);
+// Only a stack that could not be made larger is so small that the half counts.
+std::size_t room_for_recording() {
+    const std::size_t size = preload::own_stack_size();
+    return size > recorded_stack + spare_stack ? recorded_stack : size / 2;
 }
 
 // 3.11 runs a generator function's frame once just to make the generator.
@@ -45,8 +37,7 @@ bool only_makes_generator(std::uintptr_t frame, std::uintptr_t code) {
 
 Api::Evaluator evaluate;
 
-// With an evaluator each call takes native stack, which in 3.11 it otherwise does not. So a deep
-// recursion goes on without one.
+// A deep recursion goes on without an evaluator.
 [[gnu::noinline]] Object* evaluate_unseen(void* thread, void* frame, int is_thrown_into) {
     static constinit bool has_said = false;
     if (!std::exchange(has_said, true)) {
@@ -64,12 +55,11 @@ Api::Evaluator evaluate;
 Object* evaluate(void* thread, void* frame, int is_thrown_into) {
     const auto own = reinterpret_cast<std::uintptr_t>(frame);
     const std::uintptr_t code = Peek::at(own + layout.frame.code);
-    if (layout.minor == 11) {
-        const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-        if (stack_floor == 0) stack_floor = here - stack_size() / 2;
-        if (here < stack_floor) return evaluate_unseen(thread, frame, is_thrown_into);
-        if (only_makes_generator(own, code)) return usual_evaluator(thread, frame, is_thrown_into);
-    }
+    const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+    if (stack_floor == 0) stack_floor = here - room_for_recording();
+    if (here < stack_floor) return evaluate_unseen(thread, frame, is_thrown_into);
+    if (layout.minor == 11 && only_makes_generator(own, code))
+        return usual_evaluator(thread, frame, is_thrown_into);
     const preload::NamedFunction* function = function_for(
         reinterpret_cast<Object*>(code), Peek::at<Object*>(own + layout.frame.globals));
     if (function != nullptr) regions::begin(*function, nullptr);
@@ -79,6 +69,8 @@ Object* evaluate(void* thread, void* frame, int is_thrown_into) {
 }
 
 }  // namespace
+
+void prepare_evaluator() { preload::add_to_stacks(recorded_stack + spare_stack); }
 
 bool start_evaluator() {
     layout = unwind::python::interpreter()->layout;

@@ -5,20 +5,35 @@
 namespace trace_run::python {
 namespace {
 
-// Each gets the code object first, and returns None, which is its `self` and immortal.
-Object* on_entry(Object* none, Object* const* arguments, ssize_t /*count*/) {
+constinit Object* none = nullptr;  // immortal
+
+// Each gets the code object first.
+Object* on_entry(Object* /*self*/, Object* const* arguments, std::size_t /*count*/,
+                 Object* /*names*/) {
     if (const auto* function = function_for(arguments[0])) regions::begin(*function, nullptr);
     return none;
 }
 
-Object* on_leaving(Object* none, Object* const* arguments, ssize_t /*count*/) {
+Object* on_leaving(Object* /*self*/, Object* const* arguments, std::size_t /*count*/,
+                   Object* /*names*/) {
     if (const auto* function = function_for(arguments[0])) regions::end(*function);
     return none;
 }
 
-constexpr int fast_call = 0x80;
-constexpr Api::Method entry_method{"trace_run_entry", on_entry, fast_call};
-constexpr Api::Method exit_method{"trace_run_exit", on_leaving, fast_call};
+constexpr int fast_call_with_names = 0x82;
+constexpr Api::Method entry_method{"trace_run_entry", on_entry, fast_call_with_names};
+constexpr Api::Method exit_method{"trace_run_exit", on_leaving, fast_call_with_names};
+
+// Python calls a built-in function through one of its own, which counts as a level of recursion and
+// would raise RecursionError sooner than untraced. So the method takes that one's place.
+Object* make_callback(const Api::Method& method) {
+    Object* callback = api.make_function(&method, nullptr, nullptr);
+    if (callback == nullptr) return nullptr;
+    constexpr std::size_t vectorcall_word = 6;  // of a PyCFunctionObject
+    Api::Vectorcall*& call = reinterpret_cast<Api::Vectorcall**>(callback)[vectorcall_word];
+    if (call == api.vectorcall_of(callback)) call = method.function;
+    return callback;
+}
 
 struct Subscription {
     const char* event;
@@ -42,8 +57,7 @@ bool succeeded(Object* result) {
 long subscribe(Object* monitoring, int tool, const Subscription& wanted) {
     Object* events = api.attribute(monitoring, "events");
     Object* event = events != nullptr ? api.attribute(events, wanted.event) : nullptr;
-    Object* callback =
-        event != nullptr ? api.make_function(wanted.method, api.build(""), nullptr) : nullptr;
+    Object* callback = event != nullptr ? make_callback(*wanted.method) : nullptr;
     const bool is_done =
         succeeded(callback != nullptr ? api.call_method(monitoring, "register_callback", "iOO",
                                                         tool, event, callback)
@@ -58,6 +72,7 @@ long subscribe(Object* monitoring, int tool, const Subscription& wanted) {
 bool start_monitor() {
     Object* monitoring = api.sys_item("monitoring");
     if (monitoring == nullptr) return false;
+    none = api.build("");
     // Debuggers, coverage and profilers have 0 to 2, and others take the first that is free.
     for (const int tool : {5, 4, 3}) {
         if (!succeeded(api.call_method(monitoring, "use_tool_id", "is", tool, "trace-run")))

@@ -11,6 +11,8 @@ bool start_monitor();
 
 // Before that: as the function that evaluates frames (PEP 523).
 bool start_evaluator();
+// On the first thread, before the program has begun.
+void prepare_evaluator();
 
 }  // namespace trace_run::python
 

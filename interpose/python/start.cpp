@@ -68,6 +68,7 @@ void add_hook() {
     if (python == nullptr || !load_api(*python) || api.is_initialized() != 0) return;
     divert(&Api::Allocator::allocate, note_node);
     has_hook = api.add_audit_hook(on_audit_event, nullptr) == 0;
+    if (has_hook && python->layout.minor < 12) prepare_evaluator();
 }
 
 void note_if_missed() {

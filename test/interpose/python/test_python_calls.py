@@ -65,10 +65,23 @@ def test_a_filter_by_module_function_and_file(python, tracer):
     assert {name.partition(":")[0] for name in calls if ":" in name} == {"__main__"}
 
 
-def test_a_recursion_goes_as_deep_as_untraced(python, tracer):
-    result = tracer.run(*ALL_CALLS, "--mode", "profile", python, PROGRAMS / "recursion.py")
-    assert result.stdout == run(python, PROGRAMS / "recursion.py").stdout
+@pytest.mark.parametrize("where", ["main", "raised", "thread"])
+def test_a_recursion_that_fills_the_stack_goes_as_deep_as_untraced(python, tracer, where):
+    # The hard limit too, except where the script is to raise the soft one.
+    limit = ("sh", "-c", f'ulimit {"-S" if where == "raised" else ""} -s 1024; exec "$@"', "sh")
+    command = (*limit, python, PROGRAMS / "recursion.py", where)
+    # Where the first stack begins varies by some kilobytes.
+    levels = int(run(*command).stdout) - 30
+    result = tracer.run(*ALL_CALLS, "--mode", "profile", *command, str(levels))
+    assert result.stdout == "reached\n"
     assert result.totals()["__main__:afterwards"] == 1
+    assert result.totals()["__main__:dive"] > 100
+
+
+def test_recursion_errors_come_at_the_same_depth_as_untraced(python, tracer):
+    command = (python, PROGRAMS / "recursion_errors.py")
+    result = tracer.run(*ALL_CALLS, "--mode", "profile", *command)
+    assert result.stdout == run(*command).stdout
 
 
 @pytest.mark.parametrize("options", [("-X", "dev"), ("-I", "-S")], ids=" ".join)
