@@ -19,6 +19,7 @@ module trace_run
   integer, parameter :: end_entry = 2, counter_entry = 3, pause_entry = 4, resume_entry = 5, &
                         begin_entry = 6
   type(c_funptr), save :: api(6) = c_null_funptr
+  integer(c_size_t), parameter :: api_bytes = 6 * bit_size(0_c_intptr_t) / 8
   logical, save, volatile :: has_asked = .false.
 
   interface
@@ -51,13 +52,21 @@ module trace_run
     end subroutine
     subroutine switch_function() bind(c)
     end subroutine
+    subroutine named_routine(name)
+      character(len=*), intent(in) :: name
+    end subroutine
   end interface
+
+  ! Before Fortran 2018, c_funloc takes only what C could call.
+  type routine_address
+    procedure(named_routine), pointer, nopass :: routine
+  end type
 
 contains
 
   recursive logical function is_traced()
     if (.not. has_asked) then
-      if (confstr(question, api, c_sizeof(api)) < c_sizeof(api)) api = c_null_funptr
+      if (confstr(question, api, api_bytes) < api_bytes) api = c_null_funptr
       has_asked = .true.
     end if
     is_traced = c_associated(api(1))
@@ -67,9 +76,11 @@ contains
   recursive subroutine trace_run_begin(name)
     character(len=*), intent(in) :: name
     procedure(begin_function), pointer :: tracer
+    type(routine_address) :: self
     if (.not. is_traced()) return
     call c_f_procpointer(api(begin_entry), tracer)
-    call tracer(c_funloc(trace_run_begin), name, len_trim(name, c_size_t))
+    self%routine => trace_run_begin
+    call tracer(transfer(self, c_null_funptr), name, len_trim(name, c_size_t))
   end subroutine
 
   ! Ends this thread's innermost region of that name.

@@ -48,6 +48,8 @@ struct alignas(arch::max_page_size) Gate {
     Ticks long_call = 0;          // calls from this on get their call path
     Ticks poll_gap = 0;           // a longer pause ends a run of polls
     Ticks dense_poll_period = 0;  // polls that come quicker need not all be timed
+    Relaxed<Ticks> paused_at;     // when the latest pause began
+    Relaxed<Ticks> paused_ticks;  // of the pauses that are over
     std::uint32_t pid = 0;
     bool is_aside = false;
     alignas(64) std::atomic<std::uint32_t> lock{0};

@@ -18,7 +18,12 @@ constinit Relaxed<Ticks> last_resumed;
 void set_gate(const Exclusive& /*section*/, Ticks time) {
     // A range may end in a pause, and NVTX's stack must stay in step with the program's.
     constexpr journal::ApiSet never_paused = journal::bit(journal::Api::nvtx);
-    if (!is_in_pause) last_resumed = time;
+    if (is_in_pause) {
+        gate.paused_at = time;
+    } else {
+        last_resumed = time;
+        if (is_paused()) gate.paused_ticks = gate.paused_ticks + (time - gate.paused_at);
+    }
     gate.apis = Gate::started | Gate::tracing | (gate.every_call ? 0 : Gate::folds) |
                 (is_in_pause ? Gate::paused | (gate.chosen & never_paused) : gate.chosen);
 }

@@ -11,6 +11,11 @@ namespace trace_run::preload {
 void pause_tracing();
 void resume_tracing();
 
+// A clock that stands still in pauses, for what may last through one.
+[[gnu::always_inline]] inline Ticks unpaused(Ticks time) {
+    return (is_paused() ? Ticks{gate.paused_at} : time) - gate.paused_ticks;
+}
+
 // When tracing was last resumed.
 Ticks resumed_at();
 

@@ -35,6 +35,17 @@ TRACE_RUN_HOOKS compiled_hooks{.unloaded = [] { ++unloads; }};
     return is_filtered;
 }
 
+// longjmp calls no hook, and nor does an exception in clang's code. But a function that still runs
+// lies above the next one on the stack, unless that is in line within it.
+[[gnu::always_inline]] inline bool is_over(const Open& open, const Activation& next) {
+    constexpr std::uintptr_t on_another_stack = 256 * std::uintptr_t{1024};
+    const Activation& own = open.activation;
+    const std::uintptr_t rise =
+        reinterpret_cast<std::uintptr_t>(next.frame) - reinterpret_cast<std::uintptr_t>(own.frame);
+    return rise < on_another_stack && open.function == &compiled &&
+           (own.caller != next.caller || own.hook_call == next.hook_call);
+}
+
 // Libc's hooks do nothing. Another tool's that come later in the search order are still called.
 template <preload::Name name>
 [[gnu::always_inline]] inline void pass_on(void* function, void* caller) {
@@ -60,7 +71,13 @@ TRACE_RUN_EXPORT(void, __cyg_profile_func_enter, void* function, void* caller) {
     Thread* thread = recording_thread(compiled.api, &anchor);
     if (thread == nullptr) return;
     thread->occupy(&anchor);
-    push(*thread, compiled, place_of(function), &anchor,
+    const Activation activation{&anchor, caller, __builtin_return_address(0)};
+    for (const Stack& stack = stack_of(*thread);
+         stack.depth != 0 && stack.excess == 0 &&
+         is_over(stack.open[stack.depth - 1], activation);) {
+        end_unusually(*thread);
+    }
+    push(*thread, compiled, place_of(function), activation,
          [&] { return !preload::call_filter().rules().empty() && is_function_filtered(function); });
     thread->vacate();
 }

@@ -1,7 +1,6 @@
 #include "interpose/regions/regions.hpp"
 
 #include "interpose/regions/names.hpp"
-#include "journal/python.hpp"
 #include "journal/text.hpp"
 #include "preload/hooks.hpp"
 #include "preload/process.hpp"
@@ -41,29 +40,29 @@ void end_all(Thread& thread) {
     Stack& stack = stack_of(thread);
     thread.occupy(&stack);
     for (stack.excess = 0; stack.depth != 0; end_unusually(thread)) {
-        const Function& function = *stack.open[stack.depth - 1].function;
-        if (function.role == Role::region) {
-            warn("the region ", function.name, " was never ended, and ends with its thread");
+        const Open& open = stack.open[stack.depth - 1];
+        if (open.function->role == Role::region && !open.is_inherited) {
+            warn("the region ", open.function->name, " was never ended, and ends with its thread");
         }
     }
     thread.vacate();
 }
 
-// In a forked child the regions go on, but its journal has not heard of them.
+// A forked child may end the regions that were open, but they count for its parent.
 void adopt_stack(Thread& thread) {
     if (own_stack != nullptr) thread.regions = own_stack;
     if (thread.regions == nullptr) return;
     Stack& stack = stack_of(thread);
     if (own_stack == nullptr) stack.depth = stack.excess = 0;
     own_stack = &stack;
-    stack.waiting = stack.depth;
+    stack.waiting = 0;
+    // Most threads have touched none of these pages, and need not now.
+    for (std::uint32_t& table : stack.active) {
+        if (table != 0) table = 0;
+    }
     for (Open& open : std::span(stack.open.data(), stack.depth)) {
-        // Only the parent's journal knows that line.
-        if (journal::python::is_line(reinterpret_cast<std::uintptr_t>(open.place)))
-            open.place = nullptr;
-        open.start = 0;
         open.is_announced = false;
-        open.totals_number = ~std::uint32_t{0};
+        open.is_filtered = open.is_inherited = true;
     }
 }
 
@@ -120,14 +119,17 @@ void announce_waiting(Thread& thread) {
 void end_unusually(Thread& thread) {
     Stack& stack = stack_of(thread);
     Open& open = stack.open[stack.depth - 1];
-    if (open.start == 0 && preload::is_paused()) return take_off(thread, 0);
+    if (open.is_inherited) return take_off(thread, 0);
+    if (open.start == 0 && preload::is_paused()) {
+        if (!open.is_recursion && open.totals_number == thread.state().totals_number)
+            stack.active[open.site] = 0;
+        return take_off(thread, 0);
+    }
     announce_waiting(thread);
     const Ticks time = preload::now();
     // So that --delay finds its end also in a thread that makes no calls.
     if (time >= gate.review_at) preload::review_recording(time, time);
-    if (SiteTotals* site = site_of(thread, open)) {
-        count(*site, open.start != 0 ? open.start : preload::resumed_at(), time);
-    }
+    if (SiteTotals* site = site_of(thread, open)) count(stack, open, *site, time);
     take_off(thread, time);
 }
 

@@ -18,14 +18,25 @@ using preload::gate;
 using preload::Thread;
 using preload::Ticks;
 
+// What tells one call of a compiled function from another.
+struct Activation {
+    const void* frame;      // of the hook
+    const void* caller;     // the same for a function and those in line within it
+    const void* hook_call;  // differs for each of those
+};
+
 struct Open {
     const Function* function;
     const void* place;  // its site's address; for a compiled function, also its identity
     Ticks start;        // 0 if it began in a pause
+    Ticks unpaused_start;
+    Activation activation;
     std::uint32_t site;
     std::uint32_t totals_number;  // sites are numbered anew when this changes
     bool is_announced;            // the stream has its RegionEnter
     bool is_filtered;
+    bool is_recursion;  // its time is that of an outer one from the same site
+    bool is_inherited;  // it is the parent process's, and here only so that it can end
 };
 
 // Lives in zeroed pages, of which most threads touch one.
@@ -37,6 +48,8 @@ struct Stack {
     std::uint32_t excess;   // open regions that did not fit
     std::uint32_t waiting;  // the innermost so many began while no events were recorded
     std::array<Open, capacity> open;
+    // For each site that is open: its `totals_number`, plus one.
+    std::array<std::uint32_t, journal::site_capacity> active;
 };
 
 // Null if the API is not recorded on this thread. The thread is not busy.
@@ -58,14 +71,16 @@ void end_crossed(Thread& thread, std::uint32_t level);
 
 // Whether a record may follow without anything having to be written first.
 [[gnu::always_inline]] inline bool is_caught_up(const Thread& thread, Ticks time) {
-    return time < gate.events_until &&
-           (stack_of(thread).waiting | thread.state().depth | thread.state().polls.count) == 0;
+    return preload::is_usual(time < gate.events_until) &&
+           preload::is_usual(
+               (stack_of(thread).waiting | thread.state().depth | thread.state().polls.count) == 0);
 }
 
-// `is_filtered()` is asked when the site is new. The thread is busy at `frame`.
+// `is_filtered()` is asked when the site is new. The thread is busy at the activation's frame.
 template <class IsFiltered>
 [[gnu::always_inline]] inline void push(Thread& thread, const Function& function, const void* place,
-                                        const void* frame, IsFiltered is_filtered) {
+                                        const Activation& activation, IsFiltered is_filtered) {
+    const void* frame = activation.frame;
     Stack& stack = stack_of(thread);
     SiteTotals* site = stack.depth < Stack::capacity && stack.excess == 0
                            ? thread.site(function, place, 0)
@@ -82,29 +97,42 @@ template <class IsFiltered>
         [[unlikely]]
         site = preload::with_path(thread, *site, frame, false);
     Open& open = stack.open[stack.depth++];
-    open = {&function,
-            place,
-            0,
-            site->index,
-            thread.state().totals_number,
-            false,
-            site->described_in == SiteTotals::filtered};
+    const std::uint32_t table = thread.state().totals_number;
+    open.function = &function;
+    open.place = place;
+    open.start = 0;
+    if (function.role == journal::Role::compiled_function) open.activation = activation;
+    open.site = site->index;
+    open.totals_number = table;
+    open.is_announced = open.is_inherited = false;
+    open.is_filtered = site->described_in == SiteTotals::filtered;
+    open.is_recursion = std::exchange(stack.active[site->index], table + 1) == table + 1;
     if (!preload::is_paused()) [[likely]] {
         open.start = preload::now();
+        open.unpaused_start = open.start - gate.paused_ticks;
         if (is_caught_up(thread, open.start) && thread.has_room(*site)) [[likely]] {
             open.is_announced = true;
             return thread.put_maybe_short<journal::event::RegionEnter>(
                 site->index, thread.advance_to(open.start));
         }
     }
+    if (open.start == 0) open.unpaused_start = preload::unpaused(0);
     ++stack.waiting;
     if (open.start != 0) announce_waiting(thread);
 }
 
-[[gnu::always_inline]] inline void count(SiteTotals& site, Ticks start, Ticks end) {
+[[gnu::always_inline]] inline void count(Stack& stack, const Open& open, SiteTotals& site,
+                                         Ticks end) {
+    const Ticks duration =
+        std::max(preload::unpaused(end), open.unpaused_start) - open.unpaused_start;
     ++site.calls;
     ++site.events;
-    preload::add_time(site, end - std::min(start, end));
+    preload::add_time(site, duration);
+    if (open.is_recursion) {
+        site.ticks -= duration;
+    } else {
+        stack.active[site.index] = 0;
+    }
 }
 
 // Ends the innermost region. The thread is busy.
@@ -115,7 +143,7 @@ template <class IsFiltered>
         const Ticks time = preload::now();
         if (is_caught_up(thread, time) && thread.has_room()) [[likely]] {
             thread.put_maybe_short<journal::event::RegionLeave>(thread.advance_to(time));
-            count(thread.slot->sites[open.site], open.start, time);
+            count(stack, open, thread.slot->sites[open.site], time);
             --stack.depth;
             return;
         }
@@ -131,7 +159,7 @@ template <class IsFiltered>
     Thread* thread = recording_thread(function.api, frame);
     if (thread == nullptr) return;
     thread->occupy(frame);
-    push(*thread, function, place, frame, [] { return false; });
+    push(*thread, function, place, {frame}, [] { return false; });
     thread->vacate();
 }
 

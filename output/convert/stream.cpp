@@ -170,12 +170,13 @@ Totals& Stream::row_for(std::uint32_t site, std::uint32_t file, bool nested) {
 
 // The process counts a region when it ends.
 void Stream::tally_open_regions(Ticks end) {
+    std::unordered_set<std::uint32_t> outer_sites;
     for (const auto& [site, start] : std::exchange(regions_, {})) {
         Totals& totals = row_for(site, none, false);
         ++totals.calls;
         ++totals.timed_calls;
         ++totals.events;
-        totals.ticks += end - start;
+        if (outer_sites.insert(site).second) totals.ticks += end - start;
         totals.min_ticks = std::min(totals.min_ticks, end - start);
         totals.max_ticks = std::max(totals.max_ticks, end - start);
     }

@@ -142,7 +142,7 @@ void say_closing_lines(const Run& run, support::Database& profile, const fs::pat
             return row.step() ? row.text(0) : "";
         }());
     } else {
-        say("next: trace-report {} {}", someone_died ? "status" : "calls",
+        say("next: trace-report {}{}", someone_died ? "status " : "",
             support::shell_word(result.native()));
     }
 }

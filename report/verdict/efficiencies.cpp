@@ -103,6 +103,7 @@ Efficiencies efficiencies_of(const TimeSheet& sheet) {
     const std::vector<const ThreadTime*> threads = threads_of_largest_job(sheet, result);
     Time begin = Selection::far;
     Time end = -Selection::far;
+    Time paused = Selection::far;  // on all ranks
     Spread useful;
     Time in_gpu_calls = 0;
     bool has_ranks = false;
@@ -110,11 +111,12 @@ Efficiencies efficiencies_of(const TimeSheet& sheet) {
         if (!thread->is_main) continue;
         begin = std::min(begin, thread->begin);
         end = std::max(end, thread->end);
+        paused = std::min(paused, thread->paused);
         useful.add(thread->outside_mpi);
         in_gpu_calls += thread->split[Use::gpu];
         has_ranks = has_ranks || sheet.processes[thread->process].rank;
     }
-    result.elapsed = std::max<Time>(0, end - begin);
+    result.elapsed = end > begin ? std::max<Time>(0, end - begin - paused) : 0;
     if (has_ranks) {
         result.parallel = fraction(useful.mean(), static_cast<double>(result.elapsed));
         result.load_balance = fraction(useful.mean(), useful.most);

@@ -113,6 +113,8 @@ private:
         }
         thread.outside_mpi = std::max<Time>(0, thread.split.total() + thread.mpi_start_and_end -
                                                    account.outside_mpi_run - thread.in_mpi);
+        thread.paused = std::max<Time>(0, thread.end - thread.begin + account.outside_mpi_run -
+                                              thread.split.total() - thread.mpi_start_and_end);
         const Time flushing = std::min(account.flushing, thread.split[Use::compute]);
         thread.split[Use::compute] -= flushing;
         thread.split[Use::overhead] += flushing;

@@ -73,6 +73,7 @@ struct ThreadTime {
     // From the end of MPI_Init to the start of MPI_Finalize:
     Time begin = 0;
     Time end = 0;
+    Time paused = 0;  // between `begin` and `end`
     Time outside_mpi = 0;
     Time in_mpi = 0;
 

@@ -22,6 +22,9 @@ def test_only_the_laps_between_the_pauses_are_recorded(pausing, tracer, options)
     assert figures["calls"]["MPI_Bcast"] == 3 * 6 == result.totals()["MPI_Bcast"]
     assert ("MPI_Init" in figures["calls"]) == (not options)
     assert "MPI_Comm_dup" not in result.totals()
+    ((run_ns,),) = result.query("SELECT duration_ns FROM run")
+    paused_ns = min(result.totals("total_ns", rank)["(paused)"] for rank in range(3))
+    assert tracer.report("efficiency", result)[0]["elapsed_ns"] < run_ns - paused_ns / 2
 
 
 @pytest.mark.parametrize("seed", ["1", "2"])
@@ -51,4 +54,5 @@ def test_what_straddles_a_pause(build, tracer):
     assert not any("spin" in row["function"] for row in tracer.report("hotspots", result))
     ((peak, unfreed),) = result.query("SELECT peak_heap_bytes, unfreed_bytes FROM processes")
     assert peak > 4 << 20 and 0 < unfreed < 1 << 20
-    assert result.totals("total_ns")["(paused)"] > 200e6
+    times = result.totals("total_ns")
+    assert times["(paused)"] > 200e6 and times["around"] < times["(paused)"]

@@ -46,7 +46,7 @@ def marked(build):
 @pytest.mark.parametrize("source, flags", [
     ("marked.c", ("-std=c89", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O0")),
     ("marked.c", ("-O2", "-no-pie", "-fno-pie")),
-    ("marked.f90", ("-O0", "-Wall", "-Werror")),
+    ("marked.f90", ("-O0", "-std=f2003", "-Wall", "-Werror")),
     ("marked.f90", ("-O2",)),
     ("marked.py", ()),
 ])
@@ -127,9 +127,9 @@ def test_a_region_that_crosses_a_call_ends_with_it(marked, tracer):
         "+sleep", "+from a handler", "-from a handler", "-sleep"]
 
 
-def test_a_forked_child_goes_on_in_the_region(marked, tracer):
+def test_a_region_around_a_fork_counts_for_the_parent(marked, tracer):
     result = tracer.run(marked, "forks")
-    assert result.check()["calls"]["both"] == 2
+    assert result.check()["calls"]["both"] == 1 == result.totals()["both"]
     assert "the region" not in result.stderr
 
 
@@ -145,7 +145,7 @@ def instrumented(request, build):
 
 FIBONACCI = "solver::fibonacci(int)"
 FUNCTION_CALLS = {"main": 1, FIBONACCI: 177, "tiny(int)": 89, "survives()": 1, "throws()": 1,
-                  "jumps()": 1, "works()": 1, "exits()": 1}
+                  "jumps()": 3, "works()": 1, "exits()": 1}
 
 
 @pytest.mark.parametrize("options", [(), ("-t", "all,-sample")])
@@ -156,8 +156,10 @@ def test_instrumented_functions_are_exact_events(instrumented, tracer, options):
     assert {name: (calls[name], totals[name]) for name in FUNCTION_CALLS} == {
         name: (count, count) for name, count in FUNCTION_CALLS.items()}
     assert outline(result, "survives()", "throws()", "jumps()", "works()") == [
-        "+survives()", "+throws()", "-throws()", "+jumps()", "-jumps()", "-survives()", "+works()",
-        "-works()"]
+        "+survives()", "+throws()", "-throws()", *["+jumps()", "-jumps()"] * 3, "-survives()",
+        "+works()", "-works()"]
+    times, longest = result.totals("total_ns"), result.totals("max_ns")
+    assert times[FIBONACCI] == longest[FIBONACCI] < times["main"]
     if not options:
         sample = result.trace.select("Sample", region="uninstrumented()")[0]
         assert shown_stack(result, sample) == ["main", "works()", "uninstrumented()"]

@@ -33,7 +33,9 @@ int fibonacci(int n) { return n < 2 ? tiny(n) : fibonacci(n - 1) + fibonacci(n -
         throws();
     } catch (int) {
     }
-    if (setjmp(landing) == 0) jumps();
+    for (volatile int turn = 0; turn < 3; turn = turn + 1) {
+        if (setjmp(landing) == 0) jumps();
+    }
 }
 
 [[gnu::noinline]] void exits() { std::exit(0); }

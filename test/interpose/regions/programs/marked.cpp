@@ -69,6 +69,7 @@ void forks() {
 }
 
 void pauses() {
+    const trace_run_region around("around");
     trace_run_begin("before");
     trace_run_pause();
     trace_run_end("before");
