@@ -1,6 +1,7 @@
 """What the benchmarks share: running a command under measurement, and printing."""
 
 import argparse
+import json
 import os
 import platform
 import re
@@ -15,6 +16,8 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[1]
 MPI_ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
                    "OMPI_MCA_rmaps_base_oversubscribe": "1"}
+# bench/all names a file here, to which the other benchmarks add their figures.
+FIGURES_VARIABLE = "BENCH_FIGURES"
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,12 @@ def require(parser: argparse.ArgumentParser, *programs: str | Path) -> None:
     for program in programs:
         if not shutil.which(program):
             parser.error(f"{program} is missing; scripts/test installs and builds everything")
+
+
+def hand_over(name: str, **figures: float) -> None:
+    if path := os.environ.get(FIGURES_VARIABLE):
+        with open(path, "a") as file:
+            print(json.dumps([name, figures]), file=file)
 
 
 def verdict(target: str, is_met: bool) -> str:
