@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "report/analysis/sampled_functions.hpp"
+#include "report/verdict/busiest_function.hpp"
 #include "support/units.hpp"
 
 namespace trace_run::report {
@@ -161,10 +163,25 @@ private:
             found->ranks = sheet_.ranks_of({busiest->process});
             found->text += fmt::format(
                 " is lost to imbalance. {} spends {} more outside MPI than the others, which are "
-                "mostly in {} meanwhile. A run with --mode trace shows why.",
+                "mostly in {} meanwhile.",
                 ranks_as_subject(found->ranks), human_duration(lost / (ranks - 1)),
                 mpi.place.in_words());
+            name_cause(*found, lost / (ranks - 1));
         }
+    }
+
+    // Samples lack the time without a processor, so they need to explain only a part of the excess.
+    void name_cause(Finding& finding, Time excess) const {
+        const auto busiest =
+            busiest_function_of(evidence_.input.own_profile(), finding.ranks.front());
+        if (!busiest ||
+            static_cast<double>(busiest->excess) < enough_samples * static_cast<double>(excess)) {
+            finding.text += " A run with --mode trace shows why.";
+            return;
+        }
+        finding.cause = busiest->place;
+        finding.text += fmt::format(" It computes for {} longer in {}.",
+                                    human_duration(busiest->excess), busiest->place.in_words());
     }
 
     void find_stuck_calls() {

@@ -154,6 +154,17 @@ def test_the_verdict_names_the_slow_rank_s_function(python, mpi, tracer):
     assert f"The busiest line there is {script}:{line_of(script, 'slow line')}." in verdict
 
 
+def test_the_verdict_names_that_function_in_profile_mode_too(python, mpi, tracer):
+    require_modules(python, "numpy", "mpi4py")
+    if mpi.name != "openmpi":
+        pytest.skip("Debian's mpi4py is built for its Open MPI")
+    script = "slow_rank.py"
+    result = tracer.run("--mode", "profile", *mpi.launch(2), python, PROGRAMS / script,
+                        env={"OPENBLAS_NUM_THREADS": "1"})
+    verdict = " ".join(tracer.tool("trace-report", result.folder).stdout.split())
+    assert f"longer in extra_work ({script}:{line_of(script, 'slow function')})." in verdict
+
+
 def test_a_virtual_environment_in_a_folder_with_an_odd_name(python, tracer):
     folder = tracer.cwd / "Übung 字"
     run(python, "-m", "venv", "--without-pip", folder)
