@@ -61,7 +61,9 @@ void Memory::prepare_thread(std::span<const std::byte> private_stack) {
     Memory().check(reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)));
 }
 
-bool Memory::is_mapped(std::uintptr_t page) { return probe(page); }
+bool Memory::is_mapped(std::uintptr_t page) {
+    return Memory().is_known_stack(page, 1) || probe(page);
+}
 
 bool Memory::check(std::uintptr_t address) {
     const std::uintptr_t page = address & ~(page_size - 1);

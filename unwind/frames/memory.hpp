@@ -14,7 +14,7 @@ public:
     Memory();
 
     static void prepare_thread(std::span<const std::byte> private_stack);
-    // Asks the kernel whether the page that starts here can be read.
+    // Whether the page that starts here can be read just now.
     static bool is_mapped(std::uintptr_t page);
 
     [[nodiscard]] bool is_known_stack(std::uintptr_t address, std::size_t size) const {

@@ -1,7 +1,6 @@
 #include "unwind/python/code.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace trace_run::unwind::python {
 namespace {
@@ -81,7 +80,9 @@ std::optional<Text> read_text(const Layout& layout, const Peek& peek, std::uintp
         object + ((state & ascii) != 0 ? layout.text.ascii : layout.text.other);
     const std::size_t size =
         std::min(Peek::at(object + layout.object.size), most_characters) * width;
-    if ((state & compact) == 0 || !std::has_single_bit(width) || !peek.has(start, size)) return {};
+    if ((state & compact) == 0 || (width != 1 && width != 2 && width != 4) ||
+        !peek.has(start, size))
+        return {};
     return Text{bytes_at(start, size), width};
 }
 

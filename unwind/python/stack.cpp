@@ -1,7 +1,5 @@
 #include "unwind/python/stack.hpp"
 
-#include "unwind/python/lines.hpp"
-
 namespace trace_run::unwind::python {
 namespace {
 
@@ -23,27 +21,6 @@ void pair_with_loops(const Walk& walk, std::span<StackFrame> frames, bool has_ro
     }
 }
 
-// A deep stack is a recursion through a few lines. No code object goes while the stack is read.
-class RecentLines {
-public:
-    Line of(const Layout& layout, const Peek& peek, const Frame& frame) {
-        Entry& entry = entries_[preload::spread(frame.code + frame.index, bits)];
-        if (entry.code != frame.code || entry.index != frame.index)
-            entry = {frame.code, frame.index, line_of(layout, peek, frame)};
-        return entry.line;
-    }
-
-private:
-    struct Entry {
-        std::uintptr_t code;
-        std::int64_t index;
-        Line line;
-    };
-
-    static constexpr unsigned bits = 3;
-    std::array<Entry, 1U << bits> entries_{};
-};
-
 }  // namespace
 
 void Stack::read(const Interpreter& python, const Peek& peek) {
@@ -52,7 +29,7 @@ void Stack::read(const Interpreter& python, const Peek& peek) {
     const auto place = [&](std::uintptr_t loop) {
         while (placed < depth) frames[placed++].stack = loop;
     };
-    RecentLines lines;
+    lines_.forget();
     Frame frame;
     for (std::size_t steps = 0; walk.next(frame); ++steps) {
         if (depth == frames.size() || steps == most_steps) {
@@ -60,7 +37,7 @@ void Stack::read(const Interpreter& python, const Peek& peek) {
             break;
         }
         if (frame.code != 0) {
-            const Line line = lines.of(python.layout, peek, frame);
+            const Line line = lines_.of(python.layout, peek, frame);
             if (line.kind == Line::Kind::unreadable) {
                 end = End::torn;
                 break;

@@ -3,7 +3,7 @@
 
 #include "journal/paths.hpp"
 #include "unwind/capture.hpp"
-#include "unwind/python/interpreter.hpp"
+#include "unwind/python/lines.hpp"
 
 #pragma GCC visibility push(hidden)
 
@@ -39,6 +39,8 @@ struct Stack {
 private:
     std::size_t place_and_trim(std::span<const StackFrame> native);
     void read(const Interpreter& python, const Peek& peek);
+
+    RecentLines lines_;
 };
 
 }  // namespace trace_run::unwind::python
