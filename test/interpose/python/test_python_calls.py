@@ -99,4 +99,5 @@ def test_a_region_lies_at_its_line_of_the_script(python, tracer, options, around
         SELECT caller, source_line FROM sites JOIN functions ON functions.id = function
         WHERE name = 'phase'""")
     assert around in {path[-1] for path in enclosing(result.trace, "phase") if path}
-    assert result.trace.calls()["phase"] == 2
+    # The forked child ends it too, but it counts for the parent alone.
+    assert result.trace.calls()["phase"] == 1
