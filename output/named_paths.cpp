@@ -35,6 +35,28 @@ bool NamedPaths::is_body_of_call(std::uint32_t parent, std::uint32_t place) cons
         functions_[place_of(parent).function].name);
 }
 
+// GCC gives the call that begins an OpenMP construct no line of its own, so it may seem to lie in
+// whatever was inlined before it. Of the functions there, the directive is in the one that begins
+// last before its line.
+std::uint32_t NamedPaths::frame_around(std::uint32_t node, const Function& function) const {
+    const Origin& directive = function.origin.value;
+    if (node == none || !function.is_directive() || directive.line == 0) return node;
+    std::uint32_t best = real_frame_of(node);
+    std::uint32_t best_line = 0;
+    for (; place_of(node).routine != none; node = nodes_[node].parent) {
+        const Place& place = place_of(node);
+        if (place.file == directive.file && place.line == directive.line) return node;
+        const Routine& routine = routines_[place.routine];
+        if (routine.file == directive.file && routine.line <= directive.line &&
+            routine.line > best_line) {
+            best = node;
+            best_line = routine.line;
+        }
+        if (!place.is_inlined) break;
+    }
+    return best;
+}
+
 std::vector<std::uint32_t> NamedPaths::add(const Contents& contents) {
     std::vector<std::uint32_t> calls;
     for (const Function& function : contents.functions) {
@@ -49,7 +71,8 @@ std::vector<std::uint32_t> NamedPaths::add(const Contents& contents) {
     for (const PathNode& own : contents.paths) {
         std::uint32_t node = own.parent != none ? named.at(own.parent) : none;
         if (own.function != none) {
-            named.push_back(child(node, calls.at(own.function)));
+            named.push_back(child(frame_around(node, contents.functions.at(own.function)),
+                                  calls.at(own.function)));
             continue;
         }
         const bool is_in_module = own.module != none;

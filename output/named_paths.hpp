@@ -60,6 +60,7 @@ public:
 private:
     std::uint32_t child(std::uint32_t parent, std::uint32_t place);
     std::vector<std::uint32_t> places_at(const Module& module, const PathNode& frame);
+    [[nodiscard]] std::uint32_t frame_around(std::uint32_t node, const Function& function) const;
     [[nodiscard]] bool is_body_of_call(std::uint32_t parent, std::uint32_t place) const;
 
     Resolve resolve_;

@@ -279,14 +279,33 @@ template <class Call>
     call(run_task, whole, Copy{}, size, alignment);
 }
 
+// Tasks may nest as deep as the stack allows, so these stay out of the frame that lasts.
+[[gnu::noinline]] void begin_undeferred(const Runtime& runtime, const void* place,
+                                        const void* key) {
+    const Recording nest;
+    if (!nest) return;
+    preload::local.thread->runtime = runtime.code;
+    nest->begin_task(nest->create_task(place), key, nullptr, __builtin_dwarf_cfa());
+}
+
+[[gnu::noinline]] void end_undeferred(const void* key) { record<&Nest::end_task>(key, true); }
+
 struct Task {
     static constexpr Construct hinted = Construct::task_creation;
+    static constexpr Word has_dependences = 1U << 3;
+    static constexpr Word detached = 1U << 13;
+
+    // Such a task is all that the call does, and needs no header.
+    static bool runs_at_once(Body /*body*/, void* /*data*/, Word /*copy*/, Word /*size*/,
+                             Word /*alignment*/, Word is_deferred, Word flags, auto... /*rest*/) {
+        return static_cast<std::uint8_t>(is_deferred) == 0 &&
+               (flags & (has_dependences | detached)) == 0;
+    }
 
     // Older compilers pass fewer of the last arguments, and say so in the flags.
     template <class... Rest>
     static Word run(Entry real, Body body, void* data, Word copy, Word size, Word alignment,
                     Word is_deferred, Word flags, Rest... rest) {
-        constexpr Word detached = 1U << 13;
         const TaskId id = record<&Nest::create_task>(address_of(body));
         if (id == 0) return real(body, data, copy, size, alignment, is_deferred, flags, rest...);
         const std::uint32_t words = (flags & detached) != 0 && data != nullptr ? 1 : 0;
@@ -346,6 +365,14 @@ template <class Kind, std::size_t index, class... Arguments>
     void* real = runtime.entry(index, name);
     if (is_wanted() &&
         (!runtime.has_ompt || (requires { Kind::is_for_all_runtimes; } && has_ompt_runtime))) {
+        if constexpr (requires { Kind::runs_at_once(arguments...); }) {
+            if (Kind::runs_at_once(arguments...)) {
+                begin_undeferred(runtime, place, __builtin_dwarf_cfa());
+                reinterpret_cast<Word (*)(Arguments...)>(real)(arguments...);
+                end_undeferred(__builtin_dwarf_cfa());
+                return 0;
+            }
+        }
         return run_recorded<Kind>(runtime, real, caller, arguments...);
     }
     if constexpr (requires { Kind::hinted; }) hint = {Kind::hinted, place};

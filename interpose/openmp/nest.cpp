@@ -68,6 +68,7 @@ void Nest::reset(Thread& thread) {
     thread.waits_in_runtime = false;
     next_ = open_.data();
     excess_ = task_depth_ = levels_ = holding_count_ = 0;
+    paused_ = paused_at_release_ = 0;
     region_ = task_ = nullptr;
     spare_ = {.index = UINT16_MAX, .described_in = SiteTotals::filtered};
     find_sites_again();
@@ -163,14 +164,13 @@ void Nest::uncount(Open& open) {
     open.node->calls -= open.is_paused ? 0 : 1;
 }
 
-// What was entered in a pause counts from now on.
-void Nest::resume(Ticks time) {
+// What was entered in a pause counts from its end.
+void Nest::resume() {
     for (Open& open : std::span(open_.data(), next_)) {
         if (!std::exchange(open.is_paused, false)) continue;
         open.totals = open.site;
         open.totals->timed_calls = ++open.totals->calls;
         ++open.node->calls;
-        open.booked_until = time;
         open.spent = 0;
     }
 }
@@ -188,7 +188,7 @@ Nest::Open* Nest::begin(Construct kind, const void* address, Ticks time) {
         top()->is_parked ? settle() : close_any(time, true);
     }
     if (top() != nullptr && top()->is_paused && !is_paused()) [[unlikely]]
-        resume(time);
+        resume();
     address = place_for(address);
     Open* open = push(kind, address, time, parent_for(address));
     if (open != nullptr && kind != Construct::task_creation) show(*open, kind, time);
@@ -197,7 +197,7 @@ Nest::Open* Nest::begin(Construct kind, const void* address, Ticks time) {
 
 void Nest::enter(Construct kind, const void* address) {
     if (is_shared_work(kind) && kind != Construct::single_body) end_shared_work();
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     Open* open = begin(kind, address, time);
     if (open == nullptr) {
         excess_ += is_shared_work(kind) ? 0 : 1;
@@ -214,13 +214,13 @@ void Nest::leave(Construct kind) {
     for (const Open* open = top(); open != nullptr && open != region_ && open != task_;) {
         const bool is_wanted = open->kind == kind;
         open = open != open_.data() ? open - 1 : nullptr;
-        if (is_wanted) return close_down_to(open, preload::now());
+        if (is_wanted) return close_down_to(open, read_clock());
     }
 }
 
 void Nest::pass(Construct kind, const void* address) {
     if (is_shared_work(kind)) end_shared_work();
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     if (const Open* open = begin(kind, address, time)) close_any(time, !open->may_fold);
 }
 
@@ -241,7 +241,7 @@ void Nest::withdraw(Construct kind) {
 const void* Nest::end_shared_work() {
     const Open* open = top();
     if (open == nullptr || !is_shared_work(open->kind)) return nullptr;
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     const void* address = open->address;
     for (; open != nullptr && is_shared_work(open->kind); open = top())
         close_any(time, is_worth_keeping(*open, time));

@@ -10,6 +10,7 @@
 
 #include "interpose/openmp/team.hpp"
 #include "preload/call.hpp"
+#include "preload/pause.hpp"
 
 #pragma GCC visibility push(hidden)
 
@@ -46,6 +47,10 @@ public:
     // construct that cannot lie within it.
     void begin_single(const void* address, bool is_chosen);
 
+    [[nodiscard]] bool is_directly_in(Construct kind) {
+        return top() != nullptr && top()->kind == kind;
+    }
+
     // A runtime may not know a construct's address, and a body that ends in a jump gives that of
     // its caller. The region or task around the construct then stands for it.
     [[nodiscard]] const void* place_for(const void* address) const;
@@ -71,7 +76,7 @@ public:
     static TaskId unseen_task(const void* address);
     // The address of the taskloop that is making its tasks, or null.
     [[nodiscard]] const void* taskloop() {
-        return top() != nullptr && top()->kind == Construct::taskloop ? top()->address : nullptr;
+        return is_directly_in(Construct::taskloop) ? top()->address : nullptr;
     }
     // Returns the id under which the task would go on after being put aside.
     TaskId begin_task(TaskId id, const void* key, const void* resumes, const void* stack);
@@ -135,7 +140,7 @@ private:
         SiteTotals* node;
         const void* address;
         Ticks start;
-        Ticks booked_until;
+        Ticks booked_until;  // by the clock that stands still in pauses
         Ticks spent;
         Mark mark;
         Vote* vote;
@@ -176,6 +181,14 @@ private:
                (time < preload::gate.events_until || preload::review_recording(time, time));
     }
 
+    // Every step takes its time from here, so that `unpaused` holds for that time.
+    [[gnu::always_inline]] Ticks read_clock() {
+        const Ticks time = preload::now();
+        paused_ = time - preload::unpaused(time);
+        return time;
+    }
+    [[nodiscard]] Ticks unpaused(Ticks time) const { return time - paused_; }
+
     // The thread's table of sites may have started again.
     [[gnu::always_inline]] void follow_sites() {
         if (table_ != state_->totals_number) [[unlikely]]
@@ -193,7 +206,7 @@ private:
     void write_enter(Open& open, Construct kind, Ticks time);
     void show(Open& open, Construct kind, Ticks time);
     [[nodiscard]] bool is_untouched(const Open& open) const;
-    static Ticks book(Open& open, Ticks time);
+    Ticks book(Open& open, Ticks time);
     void begin_waiting(Open& open, Ticks time);
     void end_waiting(Open& open, Construct kind, Ticks time);
     void park(const Open& barrier);
@@ -208,7 +221,7 @@ private:
     void learn(Place& place, Construct kind, const void* address, std::uint32_t parent,
                bool is_workers);
     Open* begin(Construct kind, const void* address, Ticks time);
-    void resume(Ticks time);
+    void resume();
     void uncount(Open& open);
     void show_missed(Ticks time);
     bool make_room(Open& open);
@@ -237,6 +250,7 @@ private:
     journal::ThreadState* state_;  // the thread's, one load nearer
     std::byte* chunk_;
     Open* next_;
+    Ticks paused_;          // all pauses up to the last reading of the clock
     std::uint32_t table_;   // the `totals_number` under which all sites and nodes here hold
     std::uint32_t excess_;  // open constructs for which there was no room
     Open* region_;
@@ -245,6 +259,7 @@ private:
     std::uint32_t generation_;
     std::uint32_t levels_;
     std::uint32_t holding_count_;
+    Ticks paused_at_release_;  // the primary thread writes it, through the seat
     SiteTotals spare_;
     std::array<Holding, 8> holdings_;  // the locks whose acquisition is in the trace
     std::array<Team*, most_levels> teams_;

@@ -33,7 +33,7 @@ void Nest::hold(Open& open, const void* lock, Ticks time) {
 void Nest::acquire(const void* lock) {
     Open* wait = top();
     if (excess_ != 0 || wait == nullptr || !journal::openmp::is_lock_wait(wait->kind)) return;
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     if (thread_->waits_in_runtime) end_waiting(*wait, wait->kind, time);
     if (wait->kind >= Construct::set_lock) {
         const bool is_kept = is_worth_keeping(*wait, time) || !is_untouched(*wait);
@@ -51,7 +51,7 @@ void Nest::acquire(const void* lock) {
 }
 
 void Nest::test(Construct kind, const void* address, const void* acquired_lock) {
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     Open* open = begin(kind, address, time);
     if (open == nullptr) return;
     if (!open->may_fold && acquired_lock != nullptr) hold(*open, acquired_lock, time);
@@ -59,7 +59,7 @@ void Nest::test(Construct kind, const void* address, const void* acquired_lock) 
 }
 
 void Nest::unset(Construct kind, const void* address, const void* lock) {
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     Open* open = begin(kind, address, time);
     if (open == nullptr) return;
     const std::span held(holdings_.data(), holding_count_);

@@ -54,7 +54,8 @@ namespace trace_run::openmp {
     open.totals = &totals;
     open.node = place.node;
     open.address = address;
-    open.start = open.booked_until = time;
+    open.start = time;
+    open.booked_until = unpaused(time);
     open.spent = 0;
     open.vote = nullptr;
     return &open;
@@ -109,7 +110,8 @@ namespace trace_run::openmp {
 }
 
 [[gnu::always_inline]] inline Ticks Nest::book(Open& open, Ticks time) {
-    const Ticks ticks = time - std::min(time, std::exchange(open.booked_until, time));
+    const Ticks until = std::max(unpaused(time), open.booked_until);
+    const Ticks ticks = until - std::exchange(open.booked_until, until);
     open.spent += ticks;
     open.totals->ticks += ticks;
     return ticks;
@@ -124,20 +126,20 @@ namespace trace_run::openmp {
     const Mark& last = barrier.is_written ? barrier.mark : region.mark;
     const bool can_fold = (region.is_written || barrier.is_written) && last.to != nullptr;
     journal::openmp::Parking& parking = journal::openmp::parking_in(*state_);
-    parking = {.booked_until = region.booked_until,
+    parking = {.booked_until = region.booked_until + paused_,
                .region_site = region.totals->index,
                .barrier_node = static_cast<std::uint16_t>(barrier.path_number()),
                .chunk_number = first.chunk_number,
                .from = can_fold ? offset(first.from) : 0,
                .to = can_fold ? offset(last.to) : 0};
     if (region.number < Team::most_threads)
-        update(region.team->seats[region.number], &parking.release);
+        update(region.team->seats[region.number], {&parking.release, &paused_at_release_});
 }
 
 [[gnu::always_inline]] inline void Nest::begin_waiting(Open& open, Ticks time) {
     preload::Thread& thread = *thread_;
     journal::ThreadState& state = *state_;
-    open.booked_until = time;
+    open.booked_until = unpaused(time);
     thread.waits_in_runtime = true;
     if (open.is_parked) park(open);
     const std::uint32_t depth = state.depth;
@@ -202,7 +204,7 @@ namespace trace_run::openmp {
     }
     if (kind != Construct::parallel && kind != Construct::task) return;
     thread.origin = open.outer_origin;
-    if (open.outer != nullptr) open.outer->booked_until = time;
+    if (open.outer != nullptr) open.outer->booked_until = unpaused(time);
     (kind == Construct::task ? task_ : region_) = open.outer;
     task_depth_ -= kind == Construct::task ? 1 : 0;
 }

@@ -62,7 +62,8 @@ TaskId Nest::create_task(const void* address) {
         task.generation = generation_;
         task.creator = region_ != nullptr ? region_->number : 0;
         creation->id = std::bit_cast<TaskId>(task);
-        creation->start = creation->booked_until = preload::now();
+        creation->start = read_clock();
+        creation->booked_until = unpaused(creation->start);
         show(*creation, Construct::task_creation, creation->start);
         if (!creation->is_written) task.generation = 0;
     }
@@ -72,7 +73,7 @@ TaskId Nest::create_task(const void* address) {
 
 TaskId Nest::begin_task(TaskId id, const void* key, const void* resumes, const void* stack) {
     auto task = std::bit_cast<Task>(id);
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     const void* address = addresses[task.place].load(std::memory_order_relaxed);
     // All tasks of a region are its children, whichever task or wait they interrupt.
     const Open* host = region_ != nullptr ? region_ : task_;
@@ -103,7 +104,7 @@ TaskId Nest::begin_task(TaskId id, const void* key, const void* resumes, const v
 void Nest::end_task(const void* key, bool is_done) {
     if (task_ == nullptr || task_->key != key) return;
     const Open& task = *task_;
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     close_down_to(&task, time);
     // In between the two, it stays as it is: one interrupted task does not make a long one.
     const Ticks duration = time - task.start;

@@ -33,7 +33,7 @@ Team* Nest::fork(const void* address, std::uint32_t requested, preload::Extent r
     preload::Thread& thread = *thread_;
     thread.runtime = runtime_code;
     KnownPath& path = path_here(address);
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     Open* region = push(Construct::parallel, address, time, path.node);
     if (region == nullptr) return nullptr;
     ++levels_;
@@ -69,7 +69,7 @@ void Nest::begin_share(Team& team, std::uint32_t number, std::uint32_t size, con
     // The primary thread needs the time only where waking the team may take long.
     const bool is_quick = number == 0 && region_ != nullptr && region_->team == &team &&
                           region_->path->was_tiny && region_->may_fold;
-    const Ticks time = is_quick ? region_->start : preload::now();
+    const Ticks time = is_quick ? region_->start : read_clock();
     if (number != 0) {
         settle();
         thread_->runtime = team.runtime_code;
@@ -113,7 +113,7 @@ void Nest::begin_share(Team& team, std::uint32_t number, std::uint32_t size, con
 void Nest::enter_barrier(Construct kind, const void* address) {
     const void* shared_work = end_shared_work();
     if (address == nullptr) address = shared_work;
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     Open* barrier = begin(kind, address, time);
     if (barrier == nullptr) {
         ++excess_;
@@ -135,7 +135,7 @@ void Nest::leave_barrier() {
     }
     if (region_ != nullptr && barrier->vote == &region_->team->region_vote)
         return join(*region_->team);
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     if (region_ != nullptr) region_->working_since = time;
     close(Construct::barrier, time, is_worth_keeping(*barrier, time));
 }
@@ -145,7 +145,7 @@ void Nest::arrive(const Team& team) {
     Open& region = *region_;
     Vote& vote = region.team->region_vote;
     if (top()->vote == &vote) return;
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     excess_ = 0;
     if (top() != &region) close_down_to(&region, time);
     Open* barrier = push(Construct::implicit_barrier, region.address, time, region.path_number());
@@ -181,10 +181,11 @@ void Nest::settle() {
     const bool was_wanted = *barrier->vote == barrier->ballot;
     std::atomic_thread_fence(std::memory_order_acquire);
     const Parking parking{std::atomic_ref(journal::openmp::parking_in(*state_).release)
-                              .load(std::memory_order_relaxed)};
-    const bool is_released = parking.release != 0;
-    end_region(is_released ? std::max(parking.end(), barrier->booked_until) : preload::now(),
-               is_released ? !parking.is_folded() : was_wanted);
+                              .load(std::memory_order_acquire)};
+    if (parking.release == 0) return end_region(read_clock(), was_wanted);
+    const Ticks paused = std::exchange(paused_, paused_at_release_);
+    end_region(std::max(parking.end(), barrier->booked_until + paused_), !parking.is_folded());
+    paused_ = paused;
 }
 
 void Nest::join(Team& team) {
@@ -192,14 +193,15 @@ void Nest::join(Team& team) {
     // A runtime need not report the barrier of a team of one.
     if (top()->vote != &team.region_vote) arrive(team);
     const Open& region = *region_;
-    const Ticks time = preload::now();
+    const Ticks time = read_clock();
     const bool is_kept = team.region_vote == region_ballot;
     for (std::size_t number = 1; number < std::min<std::size_t>(region.size, Team::most_threads);
          ++number) {
-        if (std::uint64_t* seat = team.seats[number]) {
-            std::atomic_ref(*seat).store(Parking::release_at(time, is_kept),
-                                         std::memory_order_relaxed);
-        }
+        const Team::Seat& seat = team.seats[number];
+        if (seat.release == nullptr) continue;
+        if (paused_ != 0) *seat.paused = paused_;
+        std::atomic_ref(*seat.release)
+            .store(Parking::release_at(time, is_kept), std::memory_order_release);
     }
     std::atomic_thread_fence(std::memory_order_release);
     for (Vote* vote : {&team.region_vote, &team.barrier_votes[0], &team.barrier_votes[1]}) {

@@ -11,6 +11,7 @@
 #include "preload/address_table.hpp"
 #include "preload/hooks.hpp"
 #include "preload/process.hpp"
+#include "unwind/sampler/paths.hpp"
 
 namespace trace_run::openmp::ompt {
 namespace {
@@ -30,12 +31,39 @@ TaskId* id_in(Data* task) {
     return *task != 0 ? task : nullptr;
 }
 
-void parallel_begin(Data* task, const void* frame, Data* region, unsigned requested, int flags,
-                    const void* caller) {
+// LLVM's runtime keeps a construct's return address in a word of the thread. Whoever leaves a
+// critical section clears that of the thread which started the runtime, at any moment.
+constinit thread_local bool may_lose_addresses __attribute__((tls_model("initial-exec"))) = false;
+
+// From the stack, or null. It takes a microsecond, and so is only for where the runtime has failed.
+[[gnu::noinline]] const void* find_caller() {
+    std::array<unwind::StackFrame, 16> frames;
+    if (runtime_code.start == 0) return nullptr;
+    for (const auto& frame : std::span(frames.data(), unwind::capture_here(frames).depth)) {
+        const auto* address = reinterpret_cast<const void*>(frame.address);
+        if (!runtime_code.contains(address) && !unwind::is_tracer_code(frame.address))
+            return address;
+    }
+    return nullptr;
+}
+
+const void* unless_lost(const void* caller) {
+    return caller == nullptr && may_lose_addresses ? find_caller() : caller;
+}
+
+// For a construct with a block, whose beginning cannot be a function's last jump. The runtime may
+// also give an address of its own, as it always does for a taskloop.
+const void* caller_of_block(const void* caller) {
+    return caller == nullptr || runtime_code.contains(caller) ? find_caller() : caller;
+}
+
+void fork_team(Data* region, unsigned requested, int flags, const void* caller) {
     const void* body = hint.take(Construct::parallel);
     const void* address = body != nullptr ? body : caller;
+    const Recording nest;
     // Without an address it is the runtime's own, for one team of a league.
-    if (const Recording nest; nest && (flags & league) != 0) {
+    if (nest && !nest->is_directly_in(Construct::teams)) address = unless_lost(address);
+    if (nest && (flags & league) != 0) {
         nest->enter(Construct::teams, address);
     } else if (nest && address != nullptr) {
         if (runtime_code.contains(address)) address = nest->place_for(address);
@@ -43,10 +71,16 @@ void parallel_begin(Data* task, const void* frame, Data* region, unsigned reques
             update(team->ends_spare_threads, false);
             update(team->shared_work, body != nullptr ? hint.shared_work : Construct::parallel);
             update(team->return_address, caller);
+            if (caller == nullptr) team->found_address = find_caller();
             update<Data>(team->guest_data, 0);
             *region = data_for(*team);
         }
     }
+}
+
+void parallel_begin(Data* task, const void* frame, Data* region, unsigned requested, int flags,
+                    const void* caller) {
+    fork_team(region, requested, flags, caller);
     tell<Event::parallel_begin>(task, frame, region_data(region), requested, flags, caller);
 }
 
@@ -71,14 +105,22 @@ void implicit_task(Endpoint endpoint, Data* region, Data* task, unsigned size, u
     tell<Event::implicit_task>(endpoint, region_data(region), task, size, number, flags);
 }
 
+// Before OpenMP 5.1, only the address tells the end of a region from that of a loop: the primary
+// thread gets the region's, and a worker none.
+bool ends_region(Sync kind, const Team* team, const void* caller) {
+    if (kind != Sync::implicit_barrier)
+        return kind == Sync::parallel_barrier || kind == Sync::teams_barrier;
+    if (team == nullptr || team->primary != preload::local.thread) return caller == nullptr;
+    if (caller != team->return_address) return false;
+    if (caller != nullptr) return true;
+    // The region's own was lost too.
+    const void* found = find_caller();
+    return found == nullptr || found == team->found_address;
+}
+
 void begin_barrier(const Recording& nest, Sync kind, const Data* region, const void* caller) {
     const Team* team = team_in(region);
-    // Before OpenMP 5.1, only the address tells the end of a region from that of a loop.
-    const bool is_last =
-        kind == Sync::parallel_barrier || kind == Sync::teams_barrier ||
-        (kind == Sync::implicit_barrier &&
-         (caller == nullptr || (team != nullptr && caller == team->return_address)));
-    if (is_last) {
+    if (ends_region(kind, team, caller)) {
         if (team != nullptr) nest->arrive(*team);
         return;
     }
@@ -86,7 +128,7 @@ void begin_barrier(const Recording& nest, Sync kind, const Data* region, const v
     const bool is_explicit =
         gomp_caller != nullptr || kind == Sync::explicit_barrier || kind == Sync::barrier;
     nest->enter_barrier(is_explicit ? Construct::barrier : Construct::implicit_barrier,
-                        gomp_caller != nullptr ? gomp_caller : caller);
+                        gomp_caller != nullptr ? gomp_caller : unless_lost(caller));
 }
 
 void sync_region_wait(Sync kind, Endpoint endpoint, Data* region, Data* task, const void* caller) {
@@ -98,7 +140,7 @@ void sync_region_wait(Sync kind, Endpoint endpoint, Data* region, Data* task, co
         return;
     if (const Recording nest; nest && (kind == Sync::taskwait || kind == Sync::taskgroup)) {
         const Construct wait = kind == Sync::taskwait ? Construct::taskwait : Construct::taskgroup;
-        endpoint == Endpoint::begin ? nest->enter(wait, caller) : nest->leave(wait);
+        endpoint == Endpoint::begin ? nest->enter(wait, unless_lost(caller)) : nest->leave(wait);
     } else if (nest && kind != Sync::reduction) {
         endpoint == Endpoint::begin ? begin_barrier(nest, kind, region, caller)
                                     : nest->leave_barrier();
@@ -130,7 +172,7 @@ void begin_work(const Recording& nest, Work kind, Construct construct, const voi
             construct == Construct::loop ? hint.take(Construct::sections) : nullptr)
         return nest->enter(Construct::sections, sections);
     const void* body = hint.take(construct);
-    const void* address = body != nullptr ? body : caller;
+    const void* address = body != nullptr ? body : caller_of_block(caller);
     if (construct == Construct::single)
         return nest->begin_single(address, kind != Work::single_other);
     nest->enter(construct, address);
@@ -162,9 +204,10 @@ void task_create(Data* parent, const void* frame, Data* task, int flags, int has
     const Recording nest;
     if (!nest || (flags & explicit_task) == 0) return;
     const void* taskloop = nest->taskloop();
-    const TaskId id = taskloop != nullptr
-                          ? Nest::unseen_task(taskloop)
-                          : nest->create_task(nest->place_for(body != nullptr ? body : caller));
+    const TaskId id =
+        taskloop != nullptr
+            ? Nest::unseen_task(taskloop)
+            : nest->create_task(nest->place_for(body != nullptr ? body : unless_lost(caller)));
     TaskId* place =
         guest::is_present ? task_ids.find_or_add(reinterpret_cast<std::uintptr_t>(task), id) : task;
     if (place != nullptr) *place = id;
@@ -200,7 +243,8 @@ void mutex_acquire(Mutex kind, unsigned lock_hint, unsigned implementation, cons
                    const void* caller) {
     tell<Event::mutex_acquire>(kind, lock_hint, implementation, lock, caller);
     const std::optional<Construct> wait = wait_for(kind);
-    if (const Recording nest; nest && wait) nest->enter(*wait, caller);
+    if (const Recording nest; nest && wait)
+        nest->enter(*wait, *wait < Construct::set_lock ? caller_of_block(caller) : caller);
 }
 
 void mutex_acquired(Mutex kind, const void* lock, const void* caller) {
@@ -252,6 +296,7 @@ int initialize(Lookup lookup, int initial_device, Data* /*data*/) {
     if (guest_tool != nullptr && !guest::initialize(*guest_tool, lookup, initial_device, ours))
         guest_tool = nullptr;
     has_ompt_runtime = true;
+    may_lose_addresses = true;
     return 1;
 }
 

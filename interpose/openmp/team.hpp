@@ -56,13 +56,20 @@ struct Team {
     // For OMPT: the return address by which the runtime knows the region, and the word that it
     // would have given the program's own tool.
     const void* return_address;
+    const void* found_address;  // on the stack, if that is null
     std::uint64_t guest_data;
 
     alignas(64) Vote region_vote;
     std::array<Vote, 2> barrier_votes;  // a thread is at most one barrier ahead of another
 
-    // Where each worker has parked (journal/parking.hpp).
-    alignas(64) std::array<std::uint64_t*, most_threads> seats;
+    // Where a worker has parked (journal/parking.hpp).
+    struct Seat {
+        std::uint64_t* release;
+        preload::Ticks* paused;  // all pauses up to the release
+
+        bool operator==(const Seat&) const = default;
+    };
+    alignas(64) std::array<Seat, most_threads> seats;
 
     [[nodiscard]] std::uint32_t epoch_for(std::uint32_t size) const {
         return epoch + (ends_spare_threads && size > kept_threads && size > 1 ? 1 : 0);

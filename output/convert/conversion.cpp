@@ -62,6 +62,7 @@ void Conversion::read_process_state(journal::Bytes block) {
     if (process.start == 0) process.start = state.first_clock.ticks;  // its Image was lost
     process.end =
         state.end_time != 0 ? state.end_time : std::max(state.last_clock.ticks, state.seen_alive);
+    is_end_undated_ = state.end_time == 0 && !is_running_;
     if (const std::optional<journal::ClockPoint> now = files_.read_clocks()) {
         // Long afterwards, the machine may have been suspended in between.
         constexpr std::uint64_t recent_ns = 10'000'000'000;
@@ -92,7 +93,12 @@ void Conversion::read(const journal::Block& block) {
         stream(block.stream).read_totals(block.payload);
     } else if (block.kind == BlockKind::thread) {
         const auto state = struct_in<journal::ThreadState>(block.payload);
-        stream(block.stream).end(state, dictionary_.process().end);
+        Stream& ended = stream(block.stream);
+        if (is_end_undated_ && state.end_time == 0) {
+            last_states_[block.stream] = state;
+            return;
+        }
+        ended.end(state, dictionary_.process().end);
         streams_.erase(block.stream);
     } else if (block.kind == BlockKind::records && writes_events_) {
         reading_ = &stream(block.stream);
@@ -117,13 +123,24 @@ bool Conversion::step() {
     return block.has_value();
 }
 
+// A process that was killed has lived at least until the last thing that any thread recorded.
+void Conversion::end_streams() {
+    Ticks end = dictionary_.process().end;
+    for (const Thread& thread : std::span(part_.summary.contents.threads).subspan(first_thread_))
+        end = std::max(end, thread.end);
+    for (auto& [number, open] : streams_) end = std::max(end, open.latest(last_states_[number]));
+    for (; !streams_.empty(); streams_.erase(streams_.begin())) {
+        auto& [number, open] = *streams_.begin();
+        open.end(last_states_[number], end);
+    }
+}
+
 bool Conversion::finish(bool is_running) {
     is_running_ = is_running;
     while (step()) {
     }
     std::vector<Thread>& threads = part_.summary.contents.threads;
-    for (auto& [number, unfinished] : streams_) unfinished.end({}, dictionary_.process().end);
-    streams_.clear();
+    end_streams();
 
     Process& process = dictionary_.process();
     process.end = std::max(process.end, process.start);

@@ -25,6 +25,7 @@ private:
     void read(const journal::Block& block);
     void read_process_state(journal::Bytes block);
     void mind_damage();
+    void end_streams();
     Stream& stream(std::uint32_t number);
 
     const JournalFiles& files_;
@@ -35,6 +36,9 @@ private:
     Context context_;
     std::uint32_t first_thread_;
     std::map<std::uint32_t, Stream> streams_;
+    // Of threads that ran until an end of which nothing tells the time.
+    std::map<std::uint32_t, journal::ThreadState> last_states_;
+    bool is_end_undated_ = false;
     Stream* reading_ = nullptr;
     journal::Decoder chunk_;
     std::uint32_t ending_stream_ = 0;

@@ -147,12 +147,23 @@ void Dictionary::add(const definition::Paused& paused) {
                              "of that time"});
     } else if (paused_since_ != never) {
         const Ticks length = paused.time - std::min(paused.time, paused_since_);
-        paused_since_ = never;
+        past_pauses_.emplace_back(std::exchange(paused_since_, never), paused.time);
         pauses_.timed_calls = ++pauses_.calls;
         pauses_.ticks += length;
         pauses_.min_ticks = std::min(pauses_.min_ticks, length);
         pauses_.max_ticks = std::max(pauses_.max_ticks, length);
     }
+}
+
+Ticks Dictionary::unpaused_between(Ticks from, Ticks to) const {
+    to = std::max(from, std::min(to, paused_since_));
+    Ticks ticks = to - from;
+    for (auto pause = past_pauses_.rbegin(); pause != past_pauses_.rend() && pause->second > from;
+         ++pause) {
+        const Ticks start = std::clamp(pause->first, from, to);
+        ticks -= std::min(ticks, std::clamp(pause->second, start, to) - start);
+    }
+    return ticks;
 }
 
 void Dictionary::tally_pauses(Thread& first) {

@@ -45,6 +45,8 @@ public:
 
     // Puts the time of the pauses among the totals of the process's first thread.
     void tally_pauses(Thread& first);
+    // The time between the two that lay in no pause.
+    [[nodiscard]] Ticks unpaused_between(Ticks from, Ticks to) const;
 
     Numbering groups;
     Numbering comms;  // of those that get records
@@ -95,6 +97,7 @@ private:
     bool has_recorded_ = false;
     Ticks paused_since_ = never;
     Totals pauses_{.nested = true};
+    std::vector<std::pair<Ticks, Ticks>> past_pauses_;
 };
 
 }  // namespace trace_run::output

@@ -277,10 +277,15 @@ void Stream::end_events(const journal::ThreadState& state, Ticks end) {
                                    !context_.part.is_open(thread().lane));
 }
 
+Ticks Stream::latest(const journal::ThreadState& state) {
+    Ticks time = std::max({state.end_time, time_, last_sample_, thread().start,
+                           state.polls.count != 0 ? state.polls.end : 0});
+    for (const journal::OpenCall& call : open_calls(state)) time = std::max(time, call.start);
+    return time;
+}
+
 void Stream::end(journal::ThreadState state, Ticks process_end) {
-    Ticks end = std::max({state.end_time != 0 ? state.end_time : process_end, time_, last_sample_,
-                          thread().start, state.polls.count != 0 ? state.polls.end : 0});
-    for (const journal::OpenCall& call : open_calls(state)) end = std::max(end, call.start);
+    Ticks end = std::max(latest(state), state.end_time != 0 ? 0 : process_end);
     thread().end = end;
     // Once events have stopped, the stream no longer hears of regions that end.
     if (context_.dictionary.process().losses.stop == journal::Stop::none) tally_open_regions(end);

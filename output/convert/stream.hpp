@@ -21,6 +21,8 @@ public:
 
     void read_totals(journal::Bytes block);
 
+    // The last time at which the thread is known to have lived.
+    [[nodiscard]] Ticks latest(const journal::ThreadState& state);
     // `process_end` is for a thread that was still running. It may be too early, or 0.
     void end(journal::ThreadState state, Ticks process_end);
 

@@ -40,13 +40,14 @@ void Stream::end_waiting(journal::ThreadState& state, Ticks end) {
     const bool is_released = parking.release != 0;
     if (is_released) end = parking.end();
     thread().end = std::max(thread().end, end);
-    const Ticks waited = end - std::min(end, wait.start);
+    const Dictionary& dictionary = context_.dictionary;
+    const Ticks waited = dictionary.unpaused_between(wait.start, end);
     // Without its region's site, it is in a pause.
     if (parking.region_site < journal::site_capacity)
         tally_wait(wait.site, waited, 0, !parking.is_folded());
     if (is_parked) {
-        tally_wait(parking.region_site, end - std::min(end, parking.booked_until), waited,
-                   !parking.is_folded());
+        tally_wait(parking.region_site, dictionary.unpaused_between(parking.booked_until, end),
+                   waited, !parking.is_folded());
         paths_.add_unfinished_wait(parking.barrier_node - 1U, waited);
     }
     if (!is_released && state.end_time == 0) note_last_call(state);

@@ -49,7 +49,7 @@ bool is_busy_in_mpi(const TimeSheet& sheet, std::optional<std::uint32_t> rank,
     return of.worst_thread == 0 &&
            std::any_of(sheet.threads.begin(), sheet.threads.end(), [&](const ThreadTime& thread) {
                return thread.is_main && sheet.processes[thread.process].rank == rank &&
-                      thread.mpi_in_regions >= of.worst_excess;
+                      thread.mpi_in_regions > 0 && thread.mpi_in_regions >= of.worst_excess;
            });
 }
 
@@ -92,11 +92,16 @@ bool blames_barrier(const Finding& finding) {
 }
 
 void find_waiting(const Evidence& evidence, std::vector<Finding>& findings) {
-    const Time waited =
+    Time waited =
         std::transform_reduce(evidence.sheet.threads.begin(), evidence.sheet.threads.end(), Time{0},
                               std::plus(), [&](const ThreadTime& thread) {
                                   return evidence.sheet.is_counted(thread) ? thread.at_barriers : 0;
                               });
+    // A wait that never ended is a finding of its own.
+    for (const auto& [key, spot] : evidence.sheet.spots) {
+        if (spot.is_openmp && spot.activity == Activity::thread_barrier)
+            waited -= std::min(waited, spot.unfinished);
+    }
     const double share = share_of(waited, evidence.threads);
     const bool holds_up_ranks = std::any_of(findings.begin(), findings.end(), blames_barrier);
     if (share < least_share_of_barriers && !holds_up_ranks) return;
@@ -116,7 +121,7 @@ void find_waiting(const Evidence& evidence, std::vector<Finding>& findings) {
         worst = &entry;
         figures = own;
     }
-    if (worst == nullptr) return;
+    if (figures.waited == 0) return;
     const auto& [place, region] = *worst;
     const double part = share_of(figures.waited, all);
     Finding finding{

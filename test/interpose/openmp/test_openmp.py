@@ -117,18 +117,55 @@ def test_known_counts(build, tracer, runtime, language):
         assert (kinds["sections"], kinds["single"], kinds["single sblock"]) == (15, 30, 10)
 
 
-def test_known_counts_from_clang(tracer):
+def built_by_clang(tracer, source):
     compiler = shutil.which("clang") or shutil.which("clang-14")
     if not compiler:
         pytest.skip("clang is not installed")
     library("libomp.so.5")
-    program = tracer.cwd / "constructs"
-    run(compiler, "-O1", "-g", "-fopenmp", PROGRAMS / "constructs.c", "-o", program)
-    result = tracer.run(program, env=ASLEEP)
+    program = tracer.cwd / Path(source).stem
+    run(compiler, "-O1", "-g", "-fopenmp", PROGRAMS / source, "-o", program)
+    return program
+
+
+def test_known_counts_from_clang(tracer):
+    result = tracer.run(built_by_clang(tracer, "constructs.c"), env=ASLEEP)
     kinds = check_constructs(result)
     assert result.totals()[named("parallel", "constructs.c", "work")] == 15
     assert [kinds[kind] for kind in ("barrier", "sections", "single", "single sblock")] == [
         15, 15, 30, 10]
+    assert result.totals()[named("taskloop", "constructs.c", "taskloop")] == 5
+    assert result.totals()[named("task", "constructs.c", "taskloop")] == 20
+
+
+@pytest.mark.parametrize("apis", ["openmp", "openmp,sample"])
+def test_addresses_that_libomp_loses(tracer, apis):
+    result = tracer.run("--mode", "profile", "-t", apis,
+                        built_by_clang(tracer, "lost_addresses.c"), env=ASLEEP)
+    assert {name: calls for name, calls in result.totals().items()
+            if name.startswith("!$omp") and "critical" not in name} == {
+        named(kind, "lost_addresses.c", word): calls for kind, word, calls in [
+            ("parallel", "region", 3000), ("implicit barrier", "region", 3000),
+            ("for", "loop", 30000), ("implicit barrier", "loop", 30000)]}
+
+
+def test_places_in_optimized_code(build, tracer, runtime):
+    result = tracer.run(build("programs/optimized.c", "-O2", *flags_for(runtime)), env=ASLEEP)
+    assert result.totals()[named("barrier", "optimized.c", "after")] == 6
+    rows = tracer.report("tree", result, "--min", "0")
+    callers = {}
+    for index, row in enumerate(rows):
+        if row["function"].startswith("!$omp parallel"):
+            callers[row["function"]] = next(above["function"] for above in rows[index::-1]
+                                            if above["depth"] < row["depth"])
+    assert callers == {named("parallel", "optimized.c", "after"): "main",
+                       named("parallel", "optimized.c", "inlined"): "inlined_step"}
+
+
+def test_nested_tasks_take_little_more_stack(build, tracer):
+    program = build("programs/scenes.c", "-fopenmp")
+    result = tracer.run(program, "deep_tasks")
+    assert int(result.stdout) - int(run(program, "deep_tasks").stdout) <= 192
+    assert check_teams(result)["ThreadTaskComplete"] == 100
 
 
 def test_known_counts_in_fortran(build, tracer, runtime):
@@ -269,6 +306,13 @@ def test_a_kill_within_a_region(scene):
     assert by_kind(Counter(name for name, in waiting)) == {"implicit barrier": 2}
 
 
+def test_a_wait_lasts_until_the_kill(scene, tracer):
+    result = scene("killed_while_waiting", status=None)
+    times = result.totals("total_ns")
+    assert by_kind(times)["barrier"] > times["usleep"] / 2
+    assert [row["kind"] for row in sections(tracer, "summary", result)["findings"]] == ["stuck"]
+
+
 def test_a_workers_last_region_ends_with_the_primary_threads(scene):
     result = scene("killed_after", status=None)
     check_teams(result, partial=True)
@@ -291,6 +335,21 @@ def test_a_region_counts_from_the_end_of_a_pause(scene):
     for counts in (result.totals(), result.trace.calls()):
         assert counts[named("parallel", "scenes.c", "resumed")] == 2
         assert by_kind(counts) == {"parallel": 2, "barrier": 2, "implicit barrier": 2}
+
+
+def test_pauses_are_not_in_the_totals(scene):
+    result = scene("pauses_within")
+    check_teams(result)
+    times = result.totals("total_ns")
+    kinds = by_kind(times)
+    waited = kinds["barrier"] + kinds["implicit barrier"]
+    (lifetime,), = result.query("SELECT end_ns - start_ns FROM processes")
+    assert times["usleep"] / 2 < waited < kinds["parallel"] <= 2 * (lifetime - 0.6e9)
+
+
+def test_an_imbalance_after_resuming_within_a_region(scene, tracer):
+    result = scene("resumed_uneven", "--start-paused")
+    assert sections(tracer, "summary", result)["findings"][0]["kind"] == "thread_imbalance"
 
 
 @pytest.mark.parametrize("pattern, left", [

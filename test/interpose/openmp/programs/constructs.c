@@ -62,7 +62,7 @@ static void run_tasks(void) {
                 add(i);
             }
 #pragma omp taskwait
-#pragma omp taskloop num_tasks(4)
+#pragma omp taskloop num_tasks(4) /* taskloop */
             for (int i = 0; i < ITEMS; i++) add(i);
         }
     }

@@ -136,6 +136,67 @@ static void paused(void) {
     }
 }
 
+/* Thread 1 waits through the pauses: within a region, at its end, and at the last one's end. */
+static void pauses_within(void) {
+    for (int round = 0; round < 2; round++) {
+#pragma omp parallel num_threads(2)
+        for (int step = 0; step < 2; step++) {
+            if (omp_get_thread_num() == 0) {
+                usleep(20000);
+                trace_run_pause();
+                usleep(100000);
+                trace_run_resume();
+            }
+            if (step == 0) {
+#pragma omp barrier
+            }
+        }
+        trace_run_pause();
+        usleep(100000);
+        trace_run_resume();
+    }
+}
+
+static void resumed_uneven(void) {
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp single
+        trace_run_resume();
+        for (int i = 0; i < 3; i++) {
+            burn(omp_get_thread_num() == 1 ? 0.03 : 0.001);
+#pragma omp barrier
+        }
+    }
+}
+
+static void killed_while_waiting(void) {
+#pragma omp parallel num_threads(2)
+    {
+        if (omp_get_thread_num() == 1) {
+            usleep(100000);
+            raise(SIGKILL);
+        }
+#pragma omp barrier
+        sink++;
+    }
+}
+
+static void descend(int levels) {
+    volatile char here;
+    static volatile char* above;
+    if (levels == 0) printf("%ld\n", (long)(above - &here));
+    above = &here;
+    if (levels == 0) return;
+#pragma omp task if (0)
+    descend(levels - 1);
+}
+
+/* Prints the stack that one level takes. */
+static void deep_tasks(void) {
+#pragma omp parallel num_threads(1)
+    descend(100);
+}
+
 int main(int argc, char** argv) {
 #define SCENE(name) \
     if (argc == 2 && strcmp(argv[1], #name) == 0) return name(), 0
@@ -146,6 +207,10 @@ int main(int argc, char** argv) {
     SCENE(nested);
     SCENE(calls);
     SCENE(paused);
+    SCENE(pauses_within);
+    SCENE(resumed_uneven);
+    SCENE(killed_while_waiting);
+    SCENE(deep_tasks);
     SCENE(killed_inside);
     SCENE(killed_after);
     SCENE(one_long_region);
