@@ -189,6 +189,8 @@ Nest::Open* Nest::begin(Construct kind, const void* address, Ticks time) {
     }
     if (top() != nullptr && top()->is_paused && !is_paused()) [[unlikely]]
         resume();
+    if ((kind == Construct::task_creation || kind == Construct::taskloop) && region_ != nullptr)
+        region_->has_tasks = true;
     address = place_for(address);
     Open* open = push(kind, address, time, parent_for(address));
     if (open != nullptr && kind != Construct::task_creation) show(*open, kind, time);

@@ -131,6 +131,7 @@ private:
         bool is_parked;  // a worker's last barrier
         bool is_workers;
         bool is_paused;  // it was entered in a pause, and counts nowhere
+        bool has_tasks;  // a region in which some were created
         bool releases;   // its end releases `lock`
     };
 
@@ -234,6 +235,7 @@ private:
     void begin_region(Open& region, Team& team);
     void vote_on(Open& barrier, Vote& vote, std::uint32_t ballot, bool insists);
     void end_region(Ticks time, bool is_kept);
+    bool fold_alone(Open& region, Ticks time);
 
     // nest_locks.cpp
     void hold(Open& open, const void* lock, Ticks time);

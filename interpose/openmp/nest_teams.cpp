@@ -140,6 +140,20 @@ void Nest::leave_barrier() {
     close(Construct::barrier, time, is_worth_keeping(*barrier, time));
 }
 
+// A team of one without tasks has nothing to wait for. So if its region is tiny, it ends as its
+// last barrier begins, which is spared its record and a reading of the clock.
+[[gnu::always_inline]] inline bool Nest::fold_alone(Open& region, Ticks time) {
+    if (region.size != 1 || region.has_tasks || !region.may_fold || region.barriers != 0 ||
+        time - region.start >= tiny() || !is_untouched(region)) {
+        return false;
+    }
+    close(Construct::implicit_barrier, time, false);
+    region.path->spent += time - region.start;
+    --levels_;
+    close(Construct::parallel, time, false);
+    return true;
+}
+
 void Nest::arrive(const Team& team) {
     if (region_ == nullptr || region_->team != &team) return;
     Open& region = *region_;
@@ -155,6 +169,7 @@ void Nest::arrive(const Team& team) {
         return;
     }
     if (region.path != nullptr) region.path->was_tiny = time - region.start < tiny() / 2;
+    if (fold_alone(region, time)) return;
     const bool was_untouched = is_untouched(region);
     if (region.is_written || records_events(time)) {
         if (region.is_missed) show_missed(time);
@@ -192,6 +207,7 @@ void Nest::join(Team& team) {
     if (region_ == nullptr || region_->team != &team || region_->number != 0) return;
     // A runtime need not report the barrier of a team of one.
     if (top()->vote != &team.region_vote) arrive(team);
+    if (region_ == nullptr || region_->team != &team) return;
     const Open& region = *region_;
     const Ticks time = read_clock();
     const bool is_kept = team.region_vote == region_ballot;

@@ -266,6 +266,16 @@ def test_tiny_regions_are_folded_on_all_threads(scene):
     assert longest >= 0.01 * result.trace.ticks_per_second
 
 
+def test_tiny_regions_of_one_thread_are_folded(scene):
+    result = scene("tiny_alone")
+    records = check_teams(result)
+    assert by_kind(result.totals()) == {"parallel": OFTEN, "implicit barrier": OFTEN,
+                                        "create task": 1, "task": 1}
+    events = by_kind(result.trace.calls())
+    assert 1002 <= records["ThreadFork"] == events["implicit barrier"] < OFTEN / 2
+    assert events == by_kind(result.totals("events")) and records["ThreadTaskComplete"] == 1
+
+
 def test_tiny_constructs_within_a_region_are_folded(scene):
     result = scene("tiny_inside")
     check_teams(result)

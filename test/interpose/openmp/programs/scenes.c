@@ -54,6 +54,20 @@ static void tiny(void) {
     }
 }
 
+/* One of the many is long, and another leaves a task to its last barrier. */
+static void tiny_alone(void) {
+    for (int i = 0; i < OFTEN; i++) {
+#pragma omp parallel num_threads(1)
+        {
+            if (i == OFTEN / 2) usleep(1000);
+            if (i == OFTEN - 1) {
+#pragma omp task
+                sink++;
+            }
+        }
+    }
+}
+
 static void tiny_inside(void) {
 #pragma omp parallel num_threads(2)
     for (int i = 0; i < OFTEN; i++) {
@@ -203,6 +217,7 @@ int main(int argc, char** argv) {
     SCENE(uneven);
     SCENE(serial);
     SCENE(tiny);
+    SCENE(tiny_alone);
     SCENE(tiny_inside);
     SCENE(nested);
     SCENE(calls);
