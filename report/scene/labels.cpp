@@ -28,6 +28,7 @@ Labels::Labels(const Definitions& definitions, const CallPaths& paths)
               {"Copy from the device", "copy", Style::copy},
               {"Recording paused", "tracer", Style::overhead},
               {"Trace buffer flush", "tracer", Style::overhead},
+              {"Idle between parallel regions", "idle", Style::idle},
               {.name = "Hardly running: no samples",
                .category = "sample",
                .style = Style::idle,

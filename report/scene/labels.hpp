@@ -13,7 +13,7 @@ Style style_of(const Region& region, bool on_stream);
 class Labels {
 public:
     // For what a trace tells without a region.
-    enum Fixed : Index { copy_to_device, copy_from_device, paused, flushing, not_running };
+    enum Fixed : Index { copy_to_device, copy_from_device, paused, flushing, no_team, not_running };
 
     Labels(const Definitions& definitions, const CallPaths& paths);
 

@@ -101,6 +101,16 @@ void Slicer::record(const Lane& lane, const Event& event) {
             interrupt(lane, track, Labels::flushing);
             track.deadline = lane.now + static_cast<Time>(event.amount);
             return;
+        case Kind::other:
+            if (track.teams == 0 && other_record_names[event.detail] == "thread_fork")
+                track.leads_teams = true;
+            return;
+        case Kind::team_begin: ++track.teams; return;
+        case Kind::team_end:
+            // A worker's frames are those of the thread that opened the region, and end with it.
+            if (--track.teams != 0 || track.leads_teams) return;
+            follow(lane.location, track, none, lane.now);
+            return interrupt(lane, track, Labels::no_team);
         case Kind::recording_on: track.is_paused = false; [[fallthrough]];
         case Kind::rma_complete: return resume(lane.location, track, lane.now);
         default: return;

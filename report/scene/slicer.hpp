@@ -46,6 +46,8 @@ private:
         Time period = 0;                 // of its samples; 0 unless it is known to be sampled
         Index context = none;            // that the frames show, if that is known
         bool was_sampled = false;        // at the last change
+        int teams = 0;                   // that it is in, one inside the other
+        bool leads_teams = false;
         bool is_paused = false;
         bool is_stream = false;
         Life life;

@@ -15,7 +15,7 @@ from html_page import HOSTILE, score_p
 from sketch import MS, otf2, sketch
 
 # Slices that are no call of the trace.
-DERIVED = ("sample", "tracer", "copy")
+DERIVED = ("sample", "tracer", "copy", "idle")
 ODD_NAME = 'quote " backslash \\ line\nGrüße'
 
 
@@ -192,6 +192,24 @@ def test_samples_stand_for_the_time_around_them_but_not_for_a_sleep(exported, tr
                   for _, name, _, start, end, _ in exported(made.result).slices) == [
         (0, 6, "first"), (0, 12, "main"), (6, 12, "second"),
         (12, 496, "Hardly running: no samples"), (496, 504, "last"), (496, 504, "main")]
+
+
+def test_a_worker_is_idle_between_parallel_regions(exported, tracer):
+    with sketch(tracer, 1) as made:
+        definitions = made.definitions
+        leader, worker = made.ranks[0].events, made.thread(0, "worker").events
+        main = definitions.calling_context(made.region("main"), None, None)
+        region = definitions.calling_context(made.region("!$omp parallel"), None, main)
+        for begin in (0, 20):
+            leader.thread_fork(begin * MS, otf2.Paradigm.OPENMP, 2)
+            for events in (leader, worker):
+                events.thread_team_begin(begin * MS, made.world)
+                events.calling_context_enter(begin * MS, region, 3)
+                events.calling_context_leave((begin + 5) * MS, region)
+                events.thread_team_end((begin + 5) * MS, made.world)
+    assert sorted((start / MS, end / MS, name) for _, name, _, start, end, _
+                  in exported(made.result).slices if end > start and "omp" not in name) == [
+        (0, 5, "main"), (0, 25, "main"), (5, 20, "Idle between parallel regions"), (20, 25, "main")]
 
 
 def load_in_speedscope(browser, file):
