@@ -1,4 +1,6 @@
-executable('probe', 'probe.c', include_directories: root, dependencies: default_mpi_dep, override_options: ['optimization=2'])
+as_a_user_builds = ['optimization=2', 'b_sanitize=none']
+executable('probe', 'probe.c', include_directories: root, dependencies: default_mpi_dep,
+           override_options: as_a_user_builds)
 executable('make-journals', 'make_journals.cpp', dependencies: journal_dep)
 
 # What GCC compiles runs on LLVM's runtime too.
@@ -6,7 +8,7 @@ foreach name, file : {'libgomp': ':libgomp.so.1', 'libomp': ':libomp.so.5'}
   if meson.get_compiler('c').links('int main(void) { return 0; }', args: ['-fopenmp', '-l' + file],
                                    name: name)
     executable('probe-' + name, 'probe.c', include_directories: root, dependencies: default_mpi_dep,
-               c_args: '-fopenmp', link_args: '-l' + file, override_options: ['optimization=2'])
+               c_args: '-fopenmp', link_args: '-l' + file, override_options: as_a_user_builds)
   endif
 endforeach
 

@@ -19,6 +19,12 @@ REPORTS = [["summary", "--tables"], ["waits", "--format=csv"], ["blame", "--form
            ["trace", "--top=3000"], ["trace", "--format=csv", "--ranks=0,70,139"]]
 
 
+@pytest.fixture(autouse=True)
+def allow_the_leaks_of_mpi(monkeypatch):
+    """In a sanitized build. They come from unloaded components, which no suppression can name."""
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
+
+
 @pytest.fixture(scope="module")
 def journals(module_tracer):
     folder = module_tracer.cwd / "journals"

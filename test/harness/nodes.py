@@ -51,6 +51,7 @@ class TwoNodes:
 
     def _write_agent(self, monotonic_shift_s, hidden, own):
         variables = MPI_ENVIRONMENT | own | {"PATH": os.environ["PATH"], "HOME": self.agent.parent}
+        variables |= {name: value for name, value in os.environ.items() if "SAN_OPTIONS" in name}
         steps = [f"hostname {REMOTE}", 'exec sh -c "$0"']
         if hidden:
             steps.insert(0, shlex.join(["mount", "-t", "tmpfs", "-o", "ro", "none", str(hidden)]))
