@@ -125,6 +125,11 @@ void start_recording(const Exclusive& /*section*/) {
 }
 
 void recording_as_rank(std::uint32_t rank, std::uint32_t size) {
+    if (rank == 0) {
+        std::uint32_t listed = 0;
+        while (listed < size && !journal::rank_listed(settings().ranks, listed)) ++listed;
+        if (listed == size) leave_note("--ranks names no rank of this job, so it has no events");
+    }
     const Exclusive section;
     recording.ranks = std::max(size, 1U);
     if (recording.wanted && !journal::rank_listed(settings().ranks, rank)) {

@@ -163,8 +163,7 @@ std::vector<std::string> describe_losses(const Run& run) {
     if (run.events() == 0 && std::any_of(run.sources.begin(), run.sources.end(), is_windowed)) {
         notes.emplace_back(
             "there are no events, because no call was made in the time that --delay, --duration "
-            "and "
-            "the pauses leave");
+            "and the pauses leave");
     }
     return notes;
 }

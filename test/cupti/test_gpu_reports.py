@@ -129,7 +129,7 @@ def test_stats_has_nvprofs_table_only_after_gpu_work(cuda, tracer):
 
 
 @pytest.mark.parametrize("typed, named", [
-    ("--gpu-metrics-devices=all", "--gpu-metrics-devices"), ("-c cudaProfilerApi", "-c"),
+    ("--gpu-metrics-devices=all", "--gpu-metrics-devices"), ("-c nvtx", "--capture-range=nvtx"),
     ("-t cuda,cublas", "--trace=cublas"), ("--cuda-graph-trace graph", "--cuda-graph-trace=graph"),
     ("-o out_%q{RANK}", "%-patterns")])
 def test_other_options_of_nsys_are_refused_by_name(tracer, typed, named):

@@ -21,6 +21,12 @@ def bin_dir():
     return Path(os.environ.get("TRACE_RUN_BIN") or ROOT / "build").resolve()
 
 
+def require_plain_build():
+    """For a test that preloads a library into trace-run itself."""
+    if "libasan" in run("ldd", bin_dir() / "trace-run").stdout:
+        pytest.skip("AddressSanitizer's runtime must be the first library, and the only allocator")
+
+
 def _require_otf2_bindings():
     pytest.importorskip("_otf2", reason=f"{sys.executable} lacks OTF2's bindings (python3-otf2)")
 

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from harness.commands import ROOT, run
+from harness.tracer import require_plain_build
 
 
 def variables_of(finished):
@@ -89,6 +90,7 @@ def test_a_script_without_an_interpreter_line_runs_in_the_shell(tracer):
 
 
 def test_settings_reach_the_command_as_variables(tracer):
+    require_plain_build()
     seen = variables_of(tracer.tool(
         "trace-run", "-fo", "a b", "--delay=2s", "--every-call", "--scratch", ".", "env", "-0",
         env={"LD_PRELOAD": "libm.so.6 libdl.so.2", "ASAN_OPTIONS": "detect_leaks=0"}))

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.commands import run
+from harness.tracer import require_plain_build
 
 OWN_MALLOC = Path(__file__).with_name("programs") / "own_malloc.c"
 
@@ -17,6 +18,7 @@ def allocator(request):
     """The environment that puts it behind a program."""
     if request.param == "libc":
         return {}
+    require_plain_build()
     library = ctypes.util.find_library(request.param)
     return {"LD_PRELOAD": library or pytest.skip(f"lib{request.param} is not installed")}
 
@@ -95,6 +97,7 @@ def test_a_malloc_in_the_program_is_left_alone(tracer, build):
 
 
 def test_a_library_that_cannot_tell_the_size_of_its_blocks(tracer, build):
+    require_plain_build()
     library = build("programs/own_malloc.c", "-fno-builtin", "-shared", "-fPIC", name="libown.so")
     program = build("programs/containers.cpp", "-fno-builtin")
     over_libc = tracer.run(program, 1000)
@@ -120,10 +123,11 @@ def test_a_sanitizer_reports_what_it_does_untraced(tracer, build, sanitizer, fin
                           re.sub(r"0x[0-9a-f]+", "", report), re.MULTILINE)
 
     program = build("programs/faulty.c", "-O0", f"-fsanitize={sanitizer}")
-    untraced = run(program, status=None)
+    to_stderr = {"ASAN_OPTIONS": None}
+    untraced = run(program, env=to_stderr, status=None)
     if finding not in untraced.stderr:
         pytest.skip(f"the sanitizer does not work here: {untraced.stderr[:200]}")
-    result = tracer.run(program, status=untraced.returncode)
+    result = tracer.run(program, env=to_stderr, status=untraced.returncode)
     assert essence(result.stderr) == essence(untraced.stderr) != []
     assert "not recorded" in result.stderr
     assert result.query("SELECT count(*) FROM threads WHERE kind != 'main'") == [(2,)]

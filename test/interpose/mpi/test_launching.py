@@ -92,6 +92,13 @@ def test_ranks_option_gives_events_for_some_and_totals_for_all(mpi, ring, tracer
     assert result.totals("bytes_out", rank=1)["MPI_Sendrecv_replace"] == 16
 
 
+def test_ranks_option_that_names_no_rank_is_explained(any_mpi, build, tracer):
+    ring = build("programs/ring.c", mpi=any_mpi)
+    result = tracer.run("--ranks", "2-7", *any_mpi.launch(2), ring, 4)
+    assert result.stderr.count("--ranks names no rank of this job") == 1
+    assert result.totals()["MPI_Barrier"] == 8
+
+
 def test_profile_mode_gives_totals_alone(mpi, ring, tracer):
     result = tracer.run("--mode", "profile", *mpi.launch(2), ring, 4)
     assert not result.anchor.exists()
