@@ -65,7 +65,7 @@ std::string location_name(const support::Statement& thread, std::size_t number) 
     const std::string kind = thread.text(kind_column);
     if (kind == "main" && number == 0) return "Master thread";
     if (kind == "handlers") return "Signal handlers";
-    const std::string name = thread.text(name_column);
+    std::string name = thread.text(name_column);
     if (kind == "gpu") return name;
     return fmt::format("{} thread {}{}", kind == "orphan" ? "Orphan" : "Pthread", number,
                        name.empty() ? "" : fmt::format(" ({})", name));
