@@ -111,7 +111,12 @@ Opening discover(int number, IoLayer layer) {
     if (flags < 0) return {};
     const Exclusive section;
     const Descriptor* descriptor = find_descriptor(number);
-    if (descriptor != nullptr && descriptor->known().handle != 0) return descriptor->known();
+    // Another thread has just described it. That handle may be younger than the caller's call.
+    if (descriptor != nullptr && descriptor->known().handle != 0) {
+        Opening without_handle = descriptor->known();
+        without_handle.handle = 0;
+        return without_handle;
+    }
     return describe(section, number, file_behind(section, number, nullptr), layer, flags);
 }
 

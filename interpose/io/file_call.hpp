@@ -63,6 +63,8 @@ public:
     void end_on_path(bool succeeded, int folder, const char* path, Effect effect = Effect::none);
 
 protected:
+    void name_descriptor();
+    [[nodiscard]] int number() const { return number_; }
     Descriptor* descriptor_;  // null if the table has no entry
 
 private:
@@ -78,7 +80,6 @@ private:
     static Remains take_all(Descriptor* descriptor);
 
     void stop_and_name();
-    void name_descriptor();
     [[nodiscard]] bool is_still_open() const;
     void add_backlog(const Remains& remains);
     void add_closing(const Remains& remains);
@@ -170,8 +171,11 @@ inline void FileCall::end_transfer(Transfer transfer) {
     }
     const auto bytes = static_cast<std::uint64_t>(std::max<ssize_t>(transfer.done, 0));
     transfer.mode == IoMode::read ? count_bytes(0, bytes) : count_bytes(bytes, 0);
-    if (!is_still_open()) [[unlikely]]
+    if (!is_still_open()) [[unlikely]] {
+        // A later call records these bytes, under the handle that another thread has just made.
+        if (opening_.handle == 0 && descriptor_ != nullptr) fold(transfer.mode, bytes);
         return finish_or_fold();
+    }
     if (is_foldable() && descriptor_ != nullptr) {
         fold(transfer.mode, bytes);
         return finish_or_fold();

@@ -40,7 +40,11 @@ void StreamCall::leave_mark() {
     if (marked_ != nullptr) return marked_->mark.leave(stream_);
     if (!*this) return;
     // The table had no entry when the call began.
-    discover(descriptor_of(stream_), IoLayer::stdio);
+    if (descriptor_of(stream_) == number()) {
+        name_descriptor();
+    } else {
+        discover(descriptor_of(stream_), IoLayer::stdio);
+    }
     marked_ = find_descriptor(descriptor_of(stream_));
     if (marked_ == nullptr) return;
     marked_->mark.enter(stream_);
