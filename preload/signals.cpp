@@ -134,6 +134,10 @@ void put_back(const siginfo_t& info) {
     if (is_claimed(signal) && implies_claimed(blocked) && (blocked & bit(signal)) == 0) {
         // The program believes that this thread blocks the signal: make that true.
         set_bits(context.uc_sigmask, blocked | bit(signal));
+        // A sample that has come meanwhile would swallow it, since these signals do not queue.
+        const Mask only = bit(signal);
+        const timespec at_once{};
+        sys::call(SYS_rt_sigtimedwait, &only, nullptr, &at_once, sizeof only);
         return put_back(*info);
     }
     Wish& wish = wishes[signal];
