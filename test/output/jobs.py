@@ -54,5 +54,6 @@ def kill_everything(running, result):
     """Stopped first, so that none outlives another by long enough to tidy up."""
     while pids := {*members(running), *writers(result)}:
         kill(pids, signal.SIGSTOP)
-        kill({*pids, *members(running), *writers(result)})
+        # Children first: the kernel sends SIGHUP to a stopped group that loses its parent.
+        kill(sorted({*pids, *members(running), *writers(result)}, reverse=True))
         running.wait()
