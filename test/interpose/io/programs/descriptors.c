@@ -87,7 +87,7 @@ static void replaced_while_in_use(void) {
     const int spare = dup(fd);
     pthread_t writer;
     CHECK(pthread_create(&writer, NULL, write_on, &fd) == 0);
-    for (int i = 0; i < 200; i++) CHECK(dup2(spare, fd) == fd);
+    for (int i = 0; i < 4000; i++) CHECK(dup2(spare, fd) == fd);
     is_over = 1;
     CHECK(pthread_join(writer, NULL) == 0);
 }
