@@ -16,6 +16,11 @@ inline constexpr std::size_t max_page_size = 4096;
 
 inline std::uint64_t read_counter() { return __builtin_ia32_rdtsc(); }
 
+// The builtin fetches only for reading, unless the build is for one kind of processor.
+inline void prefetch_for_writing(const void* address) {
+    asm volatile("prefetchw %a0" : : "p"(address));
+}
+
 // Whether the call that returns here names its target, rather than going through a pointer.
 inline bool called_by_name(const void* return_address) {
     const auto* next = static_cast<const unsigned char*>(return_address);
@@ -82,6 +87,8 @@ inline std::uint64_t read_counter() {
     asm volatile("mrs %0, cntvct_el0" : "=r"(value));
     return value;
 }
+
+inline void prefetch_for_writing(const void* address) { __builtin_prefetch(address, 1); }
 
 inline bool called_by_name(const void* return_address) {
     constexpr std::uint32_t branch_with_link = 0b100101;

@@ -42,7 +42,8 @@ concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 
 // For numbers that are seldom large: a predicted branch is cheaper than put_number's arithmetic.
 [[gnu::always_inline]] inline std::byte* put_small_number(std::byte* out, std::uint64_t value) {
-    if (value >= 0x80) return put_number(out, value);
+    if (value >= 0x80) [[unlikely]]
+        return put_number(out, value);
     *out = static_cast<std::byte>(2 * value + 1);
     return out + 1;
 }

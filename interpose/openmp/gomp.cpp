@@ -52,6 +52,7 @@ void begin_share(Team& team, const void* stack) {
 
 void run_share(void* argument) {
     Team& team = *static_cast<Team*>(argument);
+    expect_release();
     begin_share(team, __builtin_dwarf_cfa());
     team.body(team.data);
     record<&Nest::arrive>(team);
@@ -72,11 +73,14 @@ Team* fork(const Runtime& runtime, Body body, void* data, Word threads, Construc
     return team;
 }
 
-template <Construct shared_work, bool has_reductions = false>
-struct Parallel {
+template <Construct shared_work>
+struct OpensRegion {
     static constexpr Construct hinted = Construct::parallel;
     static constexpr Construct combined = shared_work;
+};
 
+template <Construct shared_work, bool has_reductions = false>
+struct Parallel : OpensRegion<shared_work> {
     template <class... Rest>
     static Word run(Entry real, Body body, void* data, Word threads, Rest... rest) {
         Team* team = fork(real.runtime, body, data, threads, shared_work);
@@ -90,10 +94,7 @@ struct Parallel {
 
 // Before GCC 4.9 the primary thread calls the body itself, between these two.
 template <Construct shared_work>
-struct ParallelStart {
-    static constexpr Construct hinted = Construct::parallel;
-    static constexpr Construct combined = shared_work;
-
+struct ParallelStart : OpensRegion<shared_work> {
     template <class... Rest>
     static Word run(Entry real, Body body, void* data, Word threads, Rest... rest) {
         Team* team = fork(real.runtime, body, data, threads, shared_work);

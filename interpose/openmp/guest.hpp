@@ -31,10 +31,18 @@ inline ompt::Data* region_data(ompt::Data* data) {
     return team != nullptr ? &team->guest_data : data;
 }
 
+// An argument for which that word is only looked up if the guest wants the event.
+struct Region {
+    ompt::Data* data;
+};
+inline ompt::Data* for_guest(Region region) { return region_data(region.data); }
+auto for_guest(auto argument) { return argument; }
+
 template <ompt::Event event, class... Arguments>
 [[gnu::always_inline]] inline void tell(Arguments... arguments) {
     if (const ompt::Function callback = callbacks[static_cast<std::size_t>(event)]) [[unlikely]]
-        reinterpret_cast<void (*)(Arguments...)>(callback)(arguments...);
+        reinterpret_cast<void (*)(decltype(for_guest(arguments))...)>(callback)(
+            for_guest(arguments)...);
 }
 
 }  // namespace trace_run::openmp::guest

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "interpose/openmp/team.hpp"
+#include "journal/parking.hpp"
 #include "preload/call.hpp"
 #include "preload/pause.hpp"
 
@@ -311,6 +312,12 @@ private:
     Nest* nest_;
     preload::Thread* thread_;
 };
+
+// A worker that has just been woken will soon read what the primary thread has left for it.
+[[gnu::always_inline]] inline void expect_release() {
+    if (const preload::Thread* thread = preload::local.usual)
+        arch::prefetch_for_writing(&journal::openmp::parking_in(thread->state()));
+}
 
 // Calls one member of the thread's Nest, if it records. Otherwise the result is zero.
 template <auto member, class... Arguments>

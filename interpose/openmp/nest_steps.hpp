@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "interpose/openmp/nest.hpp"
-#include "journal/parking.hpp"
 #include "preload/clock.hpp"
 
 #pragma GCC visibility push(hidden)

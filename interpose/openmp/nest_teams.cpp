@@ -209,11 +209,19 @@ void Nest::join(Team& team) {
     if (top()->vote != &team.region_vote) arrive(team);
     if (region_ == nullptr || region_->team != &team) return;
     const Open& region = *region_;
+    // The workers have the seats in their caches. Fetching them lasts as long as the rest.
+    const std::size_t seated = std::clamp<std::size_t>(region.size, 1, Team::most_threads);
+    const std::span workers(team.seats.data() + 1, seated - 1);
+    for (const Team::Seat& seat : workers) arch::prefetch_for_writing(seat.release);
     const Ticks time = read_clock();
     const bool is_kept = team.region_vote == region_ballot;
-    for (std::size_t number = 1; number < std::min<std::size_t>(region.size, Team::most_threads);
-         ++number) {
-        const Team::Seat& seat = team.seats[number];
+    update(team.epoch, team.epoch_for(region.size));
+    if (region.size > 1) update(team.kept_threads, team.level == 0 ? region.size : 0);
+    region.path->spent += time - region.start;
+    --levels_;
+    end_region(time, is_kept);
+
+    for (const Team::Seat& seat : workers) {
         if (seat.release == nullptr) continue;
         if (paused_ != 0) *seat.paused = paused_;
         std::atomic_ref(*seat.release)
@@ -223,11 +231,6 @@ void Nest::join(Team& team) {
     for (Vote* vote : {&team.region_vote, &team.barrier_votes[0], &team.barrier_votes[1]}) {
         if (*vote != 0) *vote = 0;
     }
-    update(team.epoch, team.epoch_for(region.size));
-    if (region.size > 1) update(team.kept_threads, team.level == 0 ? region.size : 0);
-    region.path->spent += time - region.start;
-    --levels_;
-    end_region(time, is_kept);
 }
 
 }  // namespace trace_run::openmp

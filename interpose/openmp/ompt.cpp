@@ -16,7 +16,7 @@
 namespace trace_run::openmp::ompt {
 namespace {
 
-using guest::region_data;
+using guest::Region;
 using guest::tell;
 
 // Empty for a runtime that is part of the executable.
@@ -81,11 +81,11 @@ void fork_team(Data* region, unsigned requested, int flags, const void* caller) 
 void parallel_begin(Data* task, const void* frame, Data* region, unsigned requested, int flags,
                     const void* caller) {
     fork_team(region, requested, flags, caller);
-    tell<Event::parallel_begin>(task, frame, region_data(region), requested, flags, caller);
+    tell<Event::parallel_begin>(task, frame, Region{region}, requested, flags, caller);
 }
 
 void parallel_end(Data* region, Data* task, int flags, const void* caller) {
-    tell<Event::parallel_end>(region_data(region), task, flags, caller);
+    tell<Event::parallel_end>(Region{region}, task, flags, caller);
     if (Team* team = team_in(region)) {
         record<&Nest::join>(*team);
     } else if ((flags & league) != 0) {
@@ -102,7 +102,7 @@ void implicit_task(Endpoint endpoint, Data* region, Data* task, unsigned size, u
         if (Team* team = team_in(region))
             record<&Nest::begin_share>(*team, number, size, __builtin_dwarf_cfa());
     }
-    tell<Event::implicit_task>(endpoint, region_data(region), task, size, number, flags);
+    tell<Event::implicit_task>(endpoint, Region{region}, task, size, number, flags);
 }
 
 // Before OpenMP 5.1, only the address tells the end of a region from that of a loop: the primary
@@ -133,11 +133,11 @@ void begin_barrier(const Recording& nest, Sync kind, const Data* region, const v
 
 void sync_region_wait(Sync kind, Endpoint endpoint, Data* region, Data* task, const void* caller) {
     if (endpoint != Endpoint::begin)
-        tell<Event::sync_region_wait>(kind, endpoint, region_data(region), task, caller);
+        tell<Event::sync_region_wait>(kind, endpoint, Region{region}, task, caller);
     // A worker is told that the last region has ended only when it is woken for the next.
     if (endpoint != Endpoint::begin && region == nullptr && caller == nullptr &&
         (kind == Sync::implicit_barrier || kind == Sync::parallel_barrier))
-        return;
+        return expect_release();
     if (const Recording nest; nest && (kind == Sync::taskwait || kind == Sync::taskgroup)) {
         const Construct wait = kind == Sync::taskwait ? Construct::taskwait : Construct::taskgroup;
         endpoint == Endpoint::begin ? nest->enter(wait, unless_lost(caller)) : nest->leave(wait);
@@ -146,7 +146,7 @@ void sync_region_wait(Sync kind, Endpoint endpoint, Data* region, Data* task, co
                                     : nest->leave_barrier();
     }
     if (endpoint == Endpoint::begin)
-        tell<Event::sync_region_wait>(kind, endpoint, region_data(region), task, caller);
+        tell<Event::sync_region_wait>(kind, endpoint, Region{region}, task, caller);
 }
 
 std::optional<Construct> construct_of(Work kind) {
@@ -180,7 +180,7 @@ void begin_work(const Recording& nest, Work kind, Construct construct, const voi
 
 void work(Work kind, Endpoint endpoint, Data* region, Data* task, std::uint64_t count,
           const void* caller) {
-    tell<Event::work>(kind, endpoint, region_data(region), task, count, caller);
+    tell<Event::work>(kind, endpoint, Region{region}, task, count, caller);
     const std::optional<Construct> construct = construct_of(kind);
     if (const Recording nest; nest && construct) {
         if (endpoint == Endpoint::begin) return begin_work(nest, kind, *construct, caller);
@@ -190,7 +190,7 @@ void work(Work kind, Endpoint endpoint, Data* region, Data* task, std::uint64_t 
 }
 
 void masked(Endpoint endpoint, Data* region, Data* task, const void* caller) {
-    tell<Event::masked>(endpoint, region_data(region), task, caller);
+    tell<Event::masked>(endpoint, Region{region}, task, caller);
     if (const Recording nest; nest) {
         endpoint == Endpoint::begin ? nest->enter(Construct::master, caller)
                                     : nest->leave(Construct::master);
