@@ -116,8 +116,11 @@ public:
     [[gnu::always_inline]] void await(const journal::Awaited& what) const {
         journal::ThreadState& state = thread_->state();
         std::uint16_t& count = state.calls[depth_].awaited;
-        if (count < journal::max_awaited) state.awaited[count] = what;
-        count += count != UINT16_MAX;
+        if (count < journal::max_awaited) [[likely]] {
+            state.awaited[count++] = what;
+        } else {
+            count += count != UINT16_MAX;
+        }
     }
 
     // In place of stop, for a poll that has found nothing. False if it must be stopped after all.
@@ -171,7 +174,7 @@ public:
 
     template <class Detail>
     [[gnu::always_inline]] void add(const Detail& detail) const {
-        if (is_event_) thread_->write(detail);
+        if (is_usual(is_event_)) thread_->write(detail);
     }
 
     // The same for a record of up to three numbers, which are mostly small.

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "preload/exclusive.hpp"
+#include "preload/gate.hpp"
 #include "preload/pages.hpp"
 
 namespace trace_run::preload {
@@ -60,7 +61,8 @@ private:
 
     [[gnu::always_inline]] Node* find_node(std::uintptr_t bucket_of, std::uintptr_t handle) {
         Node* node = buckets_[spread(bucket_of, bits)].load(std::memory_order_acquire);
-        while (node != nullptr && node->handle.load(std::memory_order_acquire) != handle) {
+        while (is_usual(node != nullptr) &&
+               !is_usual(node->handle.load(std::memory_order_acquire) == handle)) {
             node = node->next;
         }
         return node;

@@ -87,6 +87,9 @@ struct Thread {
 
     // Sites (sites.cpp)
 
+    [[nodiscard]] SiteTotals& site_at(std::uint32_t number) const {
+        return *(slot->sites.data() + number);
+    }
     static std::uint32_t key_of(const Function& function) {
         return static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(&function));
     }

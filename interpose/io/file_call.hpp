@@ -33,7 +33,7 @@ public:
     FileCall(const void* frame, Origin origin, int number);
 
     void end_plainly();
-    void end_transfer(Transfer transfer);
+    void end_transfer(const Transfer& transfer);
     // The call's descriptor is the one that was written.
     void end_copy(int source, std::uint64_t asked, ssize_t done);
     void end_seek(off_t offset, int whence, std::uint64_t position, bool succeeded);
@@ -162,7 +162,7 @@ inline FileCall::FileCall(Origin origin, int number, IoLayer layer)
     descriptor_->folded.add(IoMode::write, written + (mode == IoMode::write ? bytes : 0));
 }
 
-inline void FileCall::end_transfer(Transfer transfer) {
+inline void FileCall::end_transfer(const Transfer& transfer) {
     if (!*this) [[unlikely]]
         return;
     stop_and_name();

@@ -61,13 +61,13 @@ template <class Message>
     call.count_bytes(is_send ? message.bytes : 0, is_send ? 0 : message.bytes);
     if (message.comm == 0) [[unlikely]]
         return;
-    const Channel channel{message.comm, message.peer, message.tag, is_send};
+    const auto channel = [&] { return Channel{message.comm, message.peer, message.tag, is_send}; };
     if (!call.is_event()) [[unlikely]]
-        return skip_unless_over(channel, (call.site().object & journal::object::inner) != 0);
+        return skip_unless_over(channel(), (call.site().object & journal::object::inner) != 0);
     if (has_skipped) [[unlikely]] {
         std::uint64_t request = 0;
         if constexpr (requires { message.request; }) request = message.request;
-        add_skipped(call.thread(), channel, request);
+        add_skipped(call.thread(), channel(), request);
     }
     call.add(message);
 }

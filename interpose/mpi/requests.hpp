@@ -69,7 +69,8 @@ inline constinit std::uint64_t next_request_id = 1;
 
 // The first of `count` new request numbers.
 [[gnu::always_inline]] inline std::uint64_t new_request_id(std::uint64_t count = 1) {
-    if (threads_are_concurrent) return std::atomic_ref(next_request_id).fetch_add(count);
+    if (threads_are_concurrent) [[unlikely]]
+        return std::atomic_ref(next_request_id).fetch_add(count);
     return (next_request_id += count) - count;
 }
 
@@ -102,9 +103,9 @@ public:
         const Locked bucket(*this, handle);
         Request* first = bucket->first;
         if (first == nullptr) return nullptr;
-        if (first->handle != handle || (first->next != nullptr && first->variable != variable)) {
+        if (first->handle != handle || (first->next != nullptr && first->variable != variable))
+            [[unlikely]]
             return take_from_queue(*bucket, handle, variable);
-        }
         bucket->first = first->next;
         return first;
     }
@@ -149,7 +150,8 @@ private:
     public:
         [[gnu::always_inline]] Locked(RequestTable& table, std::uintptr_t handle)
             : bucket_(table.buckets_[preload::spread(handle, bits)]) {
-            if (threads_are_concurrent) acquire(bucket_.lock);
+            if (threads_are_concurrent) [[unlikely]]
+                acquire(bucket_.lock);
         }
         ~Locked() { bucket_.lock.store(false, std::memory_order_release); }
         Locked(const Locked&) = delete;

@@ -40,12 +40,12 @@ SkipCount* claim_skip_count(std::uint64_t key) {
     return nullptr;
 }
 
-void skip_unless_over(Channel channel, bool is_paused_call) {
+void skip_unless_over(const Channel& channel, bool is_paused_call) {
     if (preload::window_is_ahead() || (is_paused_call && preload::gate.events))
         skip_message(channel);
 }
 
-void add_skipped(preload::Thread& thread, Channel channel, std::uint64_t request) {
+void add_skipped(preload::Thread& thread, const Channel& channel, std::uint64_t request) {
     SkipCount* count = find(channel);
     if (count == nullptr || count->messages <= 0) return;
     if (request != 0 && request < count->first_request) return;

@@ -54,10 +54,10 @@ SkipCount* claim_skip_count(std::uint64_t key);
 }
 
 // For a message of a stopped call that is no event.
-void skip_unless_over(Channel channel, bool is_paused_call);
+void skip_unless_over(const Channel& channel, bool is_paused_call);
 
 // Before a message that is an event. `request` is the number of its request, or 0.
-void add_skipped(preload::Thread& thread, Channel channel, std::uint64_t request);
+void add_skipped(preload::Thread& thread, const Channel& channel, std::uint64_t request);
 
 // A receive in a pause is counted when it is posted, and is not tracked. This is all that is kept
 // of it, in case it is cancelled.

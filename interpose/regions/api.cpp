@@ -26,14 +26,16 @@ using journal::Role;
         std::memcpy(&theirs, name + offset, sizeof theirs);
         return ours != theirs;
     };
-    if (function.name_size != size) return false;
-    if (size >= sizeof(std::uint32_t)) [[likely]] {
-        for (std::size_t done = 0; done + sizeof(std::uint32_t) < size;
-             done += sizeof(std::uint32_t)) {
-            if (differs(std::uint32_t{}, done)) return false;
+    // The last word overlaps the one before it.
+    const auto agrees_in = [&]<class Word>(Word word) {
+        for (std::size_t done = 0; done + sizeof word < size; done += sizeof word) {
+            if (differs(word, done)) return false;
         }
-        return !differs(std::uint32_t{}, size - sizeof(std::uint32_t));
-    }
+        return !differs(word, size - sizeof word);
+    };
+    if (function.name_size != size) return false;
+    if (size >= sizeof(std::uint64_t)) return agrees_in(std::uint64_t{});
+    if (size >= sizeof(std::uint32_t)) return agrees_in(std::uint32_t{});
     return size == 0 ||
            !(differs(char{}, 0) || differs(char{}, size / 2) || differs(char{}, size - 1));
 }

@@ -50,6 +50,9 @@ struct Stack {
     std::array<Open, capacity> open;
     // For each site that is open: its `totals_number`, plus one.
     std::array<std::uint32_t, journal::site_capacity> active;
+
+    // Given an index, GCC works the address out again for each field.
+    Open& at(std::uint32_t level) { return *(open.data() + level); }
 };
 
 // Null if the API is not recorded on this thread. The thread is not busy.
@@ -70,10 +73,10 @@ void end_unusually(Thread& thread);
 void end_crossed(Thread& thread, std::uint32_t level);
 
 // Whether a record may follow without anything having to be written first.
-[[gnu::always_inline]] inline bool is_caught_up(const Thread& thread, Ticks time) {
+[[gnu::always_inline]] inline bool is_caught_up(const Thread& thread, const Stack& stack, Ticks time) {
     return preload::is_usual(time < gate.events_until) &&
            preload::is_usual(
-               (stack_of(thread).waiting | thread.state().depth | thread.state().polls.count) == 0);
+               (stack.waiting | thread.state().depth | thread.state().polls.count) == 0);
 }
 
 // `is_filtered()` is asked when the site is new. The thread is busy at the activation's frame.
@@ -96,7 +99,7 @@ template <class IsFiltered>
     if (function.role == journal::Role::region && thread.stack_marks[site->index] != mark)
         [[unlikely]]
         site = preload::with_path(thread, *site, frame, false);
-    Open& open = stack.open[stack.depth++];
+    Open& open = stack.at(stack.depth++);
     const std::uint32_t table = thread.state().totals_number;
     open.function = &function;
     open.place = place;
@@ -108,12 +111,12 @@ template <class IsFiltered>
     open.is_filtered = site->described_in == SiteTotals::filtered;
     open.is_recursion = std::exchange(stack.active[site->index], table + 1) == table + 1;
     if (!preload::is_paused()) [[likely]] {
-        open.start = preload::now();
-        open.unpaused_start = open.start - gate.paused_ticks;
-        if (is_caught_up(thread, open.start) && thread.has_room(*site)) [[likely]] {
+        const Ticks time = open.start = preload::now();
+        open.unpaused_start = time - gate.paused_ticks;
+        if (is_caught_up(thread, stack, time) && thread.has_room(*site)) [[likely]] {
             open.is_announced = true;
-            return thread.put_maybe_short<journal::event::RegionEnter>(
-                site->index, thread.advance_to(open.start));
+            return thread.put_maybe_short<journal::event::RegionEnter>(site->index,
+                                                                       thread.advance_to(time));
         }
     }
     if (open.start == 0) open.unpaused_start = preload::unpaused(0);
@@ -138,12 +141,12 @@ template <class IsFiltered>
 // Ends the innermost region. The thread is busy.
 [[gnu::always_inline]] inline void pop(Thread& thread) {
     Stack& stack = stack_of(thread);
-    const Open& open = stack.open[stack.depth - 1];
+    const Open& open = stack.at(stack.depth - 1);
     if (open.is_announced && open.totals_number == thread.state().totals_number) [[likely]] {
         const Ticks time = preload::now();
-        if (is_caught_up(thread, time) && thread.has_room()) [[likely]] {
+        if (is_caught_up(thread, stack, time) && thread.has_room()) [[likely]] {
             thread.put_maybe_short<journal::event::RegionLeave>(thread.advance_to(time));
-            count(stack, open, thread.slot->sites[open.site], time);
+            count(stack, open, thread.site_at(open.site), time);
             --stack.depth;
             return;
         }
@@ -155,7 +158,7 @@ template <class IsFiltered>
 // that asks for it, or null.
 [[gnu::always_inline]] inline void begin(const preload::NamedFunction& function,
                                          const void* place) {
-    const void* frame = &place;
+    const void* frame = preload::own_frame();
     Thread* thread = recording_thread(function.api, frame);
     if (thread == nullptr) return;
     thread->occupy(frame);
@@ -174,7 +177,7 @@ template <class Matches>
     if (stack.excess != 0) [[unlikely]] {
         --stack.excess;
         level = 1;
-    } else if (level != 0 && matches(stack.open[level - 1])) [[likely]] {
+    } else if (level != 0 && matches(stack.at(level - 1))) [[likely]] {
         pop(*thread);
     } else {
         while (level != 0 && !matches(stack.open[level - 1])) --level;

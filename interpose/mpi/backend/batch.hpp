@@ -19,6 +19,8 @@ public:
     Scratch& operator=(const Scratch&) = delete;
     // Null if there is no memory.
     [[nodiscard]] Item* data() { return items_; }
+    [[nodiscard]] bool has_memory() const { return items_ != nullptr; }
+    Item& operator[](std::size_t index) { return items_[index]; }
 
 private:
     std::array<Item, 8> few_;
@@ -26,40 +28,54 @@ private:
     std::size_t size_;
 };
 
-// The call overwrites the handles, so they are kept. With
-// concurrent threads a completed handle may be given out again before the call returns, so the
-// requests are then taken out of the table beforehand.
-class Batch {
+// The same for at most one item, which can then live in registers.
+template <class Item>
+class Single {
 public:
-    Batch(int count, const MPI_Request* variables)
+    explicit Single(std::size_t /*count*/) {}
+    static bool has_memory() { return true; }
+    Item& operator[](std::size_t /*index*/) { return item_; }
+
+private:
+    Item item_{};
+};
+
+// The call overwrites the handles, so they are kept. With concurrent threads a completed handle may
+// be given out again before the call returns, so the requests are then taken out of the table
+// beforehand.
+template <template <class> class Storage>
+class BatchIn {
+public:
+    BatchIn(int count, const MPI_Request* variables)
         : count_(variables != nullptr && count > 0 ? static_cast<std::size_t>(count) : 0),
           variables_(variables),
           items_(count_) {
-        if (items_.data() == nullptr) count_ = 0;
-        Item* items = items_.data();
-        if (threads_are_concurrent) {
+        if (!items_.has_memory()) count_ = 0;
+        if (is_concurrent_) [[unlikely]] {
             for (std::size_t i = 0; i < count_; ++i) {
-                items[i] = {variables[i], requests.take(key(variables[i]), &variables[i])};
+                items_[i] = {variables[i], requests.take(key(variables[i]), &variables[i])};
             }
         } else {
-            for (std::size_t i = 0; i < count_; ++i) items[i].handle = variables[i];
+            for (std::size_t i = 0; i < count_; ++i) items_[i].handle = variables[i];
         }
     }
-    ~Batch() {
-        for (std::size_t i = threads_are_concurrent ? count_ : 0; i-- > 0;) {
-            if (Request* request = items_.data()[i].taken) requests.put_back(*request);
+    ~BatchIn() {
+        if (!is_concurrent_) [[likely]]
+            return;
+        for (std::size_t i = count_; i-- > 0;) {
+            if (Request* request = items_[i].taken) requests.put_back(*request);
         }
     }
-    Batch(const Batch&) = delete;
-    Batch& operator=(const Batch&) = delete;
+    BatchIn(const BatchIn&) = delete;
+    BatchIn& operator=(const BatchIn&) = delete;
 
     [[nodiscard]] std::size_t size() const { return count_; }
 
     void await(const Call& call) {
-        for (const Item& item :
-             std::span(items_.data(), std::min(count_, 4 * journal::max_awaited))) {
+        for (std::size_t i = 0; i < count_ && i < 4 * journal::max_awaited; ++i) {
+            const Item& item = items_[i];
             const Request* request =
-                threads_are_concurrent ? item.taken : requests.peek(key(item.handle));
+                is_concurrent_ ? item.taken : requests.peek(key(item.handle));
             if (request == nullptr || !request->active || request->kind == Kind::nothing ||
                 request->kind > Kind::collective) {
                 continue;
@@ -74,13 +90,13 @@ public:
     // After a failure, whether the request has ended all the same.
     [[nodiscard]] bool has_ended(int index, int code) {
         const auto i = static_cast<std::size_t>(index);
-        return i < count_ && (has_received(code) || variables_[i] != items_.data()[i].handle);
+        return i < count_ && (has_received(code) || variables_[i] != items_[i].handle);
     }
 
     // It must then be put back or released.
     Request* take(std::size_t i) {
-        Item& item = items_.data()[i];
-        return threads_are_concurrent ? std::exchange(item.taken, nullptr)
+        Item& item = items_[i];
+        return is_concurrent_ ? std::exchange(item.taken, nullptr)
                                       : requests.take(key(item.handle), &variables_[i]);
     }
 
@@ -90,7 +106,7 @@ public:
         if (request == nullptr) return;
         any_active_ = any_active_ || request->active;
         end_request(call, *request, status, code);
-        const bool lives_on = request->persistent && variables_[i] == items_.data()[i].handle;
+        const bool lives_on = request->persistent && variables_[i] == items_[i].handle;
         lives_on ? requests.put_back(*request) : requests.release(*request);
     }
 
@@ -115,8 +131,12 @@ private:
 
     std::size_t count_;
     const MPI_Request* variables_;
-    Scratch<Item> items_;
+    Storage<Item> items_;
+    bool is_concurrent_ = threads_are_concurrent;
     bool any_active_ = false;
 };
+
+using Batch = BatchIn<Scratch>;
+using BatchOfOne = BatchIn<Single>;
 
 }  // namespace trace_run::mpi::TRACE_RUN_BACKEND

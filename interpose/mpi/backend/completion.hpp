@@ -31,7 +31,7 @@ inline void complete_all(Call& call, Batch& batch, const Statuses& statuses, int
 
 struct WaitOne {
     static int run(Call& call, auto real, MPI_Request* request, MPI_Status* theirs) {
-        Batch batch(1, request);
+        BatchOfOne batch(1, request);
         batch.await(call);
         const Status status(theirs);
         const int code = real(request, status.get());
@@ -44,7 +44,7 @@ struct WaitOne {
 
 struct TestOne : Polls {
     static int run(Call& call, auto real, MPI_Request* request, int* flag, MPI_Status* theirs) {
-        Batch batch(1, request);
+        BatchOfOne batch(1, request);
         const Status status(theirs);
         const int code = real(request, flag, status.get());
         if (code == MPI_SUCCESS && *flag == 0 && call.ends_untimed()) return code;
