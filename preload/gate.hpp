@@ -1,7 +1,9 @@
 // The few words that every wrapper reads: one set for the process, one for each thread.
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 #include "journal/arch.hpp"
@@ -29,6 +31,12 @@ private:
     std::atomic<Value> value_{};
 };
 
+// A wrapper's three objects each begin a page: ThreadState, Gate and Thread. Intel's cores hold up
+// a load after a store to the same offset in another page, so the second and third start further
+// in.
+template <std::size_t place>
+using Stagger = std::array<std::byte, place * 768>;
+
 // The kernel zeroes this page in a forked child, however it was forked. Zero means "not started",
 // so the child can never write into its parent's journal.
 struct alignas(arch::max_page_size) Gate {
@@ -37,6 +45,7 @@ struct alignas(arch::max_page_size) Gate {
     static constexpr journal::ApiSet paused = 1U << 29;   // and `apis` lacks most of `chosen`
     static constexpr journal::ApiSet folds = 1U << 28;    // not `every_call`
 
+    Stagger<1> stagger{};
     Relaxed<journal::ApiSet> apis;
     Relaxed<journal::ApiSet> chosen;  // what is recorded when tracing is not paused
     Relaxed<bool> events;

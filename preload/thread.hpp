@@ -39,6 +39,7 @@ struct Origin {
 
 // Only its own thread uses it. Lives in zeroed pages, and is reused when that thread is gone.
 struct Thread {
+    Stagger<2> stagger;
     // Where on the stack the tracer is working on this object, or 0. A signal handler that finds it
     // busy records through `handlers` instead.
     std::uintptr_t busy;

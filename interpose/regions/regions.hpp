@@ -73,10 +73,11 @@ void end_unusually(Thread& thread);
 void end_crossed(Thread& thread, std::uint32_t level);
 
 // Whether a record may follow without anything having to be written first.
-[[gnu::always_inline]] inline bool is_caught_up(const Thread& thread, const Stack& stack, Ticks time) {
+[[gnu::always_inline]] inline bool is_caught_up(const Thread& thread, const Stack& stack,
+                                                Ticks time) {
     return preload::is_usual(time < gate.events_until) &&
-           preload::is_usual(
-               (stack.waiting | thread.state().depth | thread.state().polls.count) == 0);
+           preload::is_usual((stack.waiting | thread.state().depth | thread.state().polls.count) ==
+                             0);
 }
 
 // `is_filtered()` is asked when the site is new. The thread is busy at the activation's frame.

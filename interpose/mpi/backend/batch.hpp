@@ -74,8 +74,7 @@ public:
     void await(const Call& call) {
         for (std::size_t i = 0; i < count_ && i < 4 * journal::max_awaited; ++i) {
             const Item& item = items_[i];
-            const Request* request =
-                is_concurrent_ ? item.taken : requests.peek(key(item.handle));
+            const Request* request = is_concurrent_ ? item.taken : requests.peek(key(item.handle));
             if (request == nullptr || !request->active || request->kind == Kind::nothing ||
                 request->kind > Kind::collective) {
                 continue;
@@ -97,7 +96,7 @@ public:
     Request* take(std::size_t i) {
         Item& item = items_[i];
         return is_concurrent_ ? std::exchange(item.taken, nullptr)
-                                      : requests.take(key(item.handle), &variables_[i]);
+                              : requests.take(key(item.handle), &variables_[i]);
     }
 
     void complete(Call& call, int index, const MPI_Status& status, int code) {
