@@ -57,6 +57,10 @@ bool is_process_archive(const fs::path& folder) {
             holds_only(folder / layout::archive, is_location_file));
 }
 
+bool is_set_aside(const fs::path& entry) {
+    return is_journal_file(entry) || is_process_archive(entry);
+}
+
 bool is_part_of_result(const fs::path& folder, std::string_view name) {
     const fs::path entry = folder / name;
     if (name == layout::anchor || name == layout::definitions) return is_otf2_file(entry);
@@ -71,6 +75,7 @@ bool is_part_of_result(const fs::path& folder, std::string_view name) {
     if (type_of(entry) != fs::file_type::directory) return false;
     // When a run claims a folder, it has none of these; so what is in them now is that run's.
     if (name == layout::merging || !markers_in(folder).empty()) return true;
+    if (name == layout::damaged) return holds_only(entry, is_set_aside);
     return holds_only(entry, name == layout::ranks ? is_process_archive : is_journal_file);
 }
 

@@ -104,6 +104,7 @@ private:
         Supervisor supervisor;
         Ending ending;
         try {
+            const MarkerLock running(folder.marker);
             ending = supervisor.run_command(command_, environment_);
         } catch (const support::Error&) {
             abandon_folder(folder);

@@ -44,9 +44,9 @@ void refresh(const fs::path& folder) {
 }
 
 void require_empty(const fs::path& folder, const std::vector<std::string>& names) {
+    if (names.empty()) return;
     const bool has_result = std::find_first_of(names.begin(), names.end(), layout::entries.begin(),
                                                layout::entries.end()) != names.end();
-    if (names.empty()) return;
     throw Error("{} is not empty; choose another folder with -o, or give -f to {}", folder.native(),
                 has_result ? "replace the result in it" : "write beside the files in it");
 }
@@ -66,6 +66,8 @@ public:
         std::error_code ignored;
         if (locked_) fs::remove_all(lock_, ignored);
     }
+
+    [[nodiscard]] const fs::path& marker() const { return marker_; }
 
     RunMarker settle(bool force) {
         const auto deadline = std::chrono::steady_clock::now() + longest_claim;
@@ -170,7 +172,9 @@ OutputFolder claim_folder(const fs::path& folder, std::uint64_t key, bool force)
     if (!error || error == std::errc::file_exists) result.absolute = fs::canonical(folder, error);
     if (error) refuse_unwritable(folder, error.message());
     if (eaccess(folder.c_str(), R_OK) != 0) refuse_unwritable(folder, support::errno_text());
-    result.start_ns = Claim(folder, key).settle(force).start_ns;
+    Claim claim(folder, key);
+    result.start_ns = claim.settle(force).start_ns;
+    result.marker = claim.marker();
     return result;
 }
 

@@ -17,6 +17,7 @@ std::string agreed_folder_name(std::uint64_t key);
 struct OutputFolder {
     fs::path given;  // as the user knows it
     fs::path absolute;
+    fs::path marker;
     std::uint64_t start_ns = 0;
     std::vector<fs::path> created;  // the innermost first
 };

@@ -1,14 +1,17 @@
 #include "launcher/run_marker.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <chrono>
 
+#include "journal/format.hpp"
 #include "journal/layout.hpp"
+#include "journal/liveness.hpp"
+#include "journal/system.hpp"
 #include "journal/text.hpp"
-#include "launcher/environment.hpp"
 
 namespace trace_run::launcher {
 namespace {
@@ -22,25 +25,12 @@ std::string host_name() {
     return names.nodename;
 }
 
-// In clock ticks since boot; empty if the process has ended.
-std::optional<std::uint64_t> start_of_process(std::uint64_t pid) {
-    constexpr std::size_t start_field = 19;  // counted from the state, which follows the name
-    const std::string status = read_part(fmt::format("/proc/{}/stat", pid), longest_text);
-    const Words fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
-    std::uint64_t start = 0;
-    if (fields.size() <= start_field || fields.front() == "Z" ||
-        !journal::parse_number(fields[start_field], start)) {
-        return std::nullopt;
-    }
-    return start;
-}
-
 }  // namespace
 
 RunMarker RunMarker::for_this_process() {
     const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
     const auto own_pid = static_cast<std::uint64_t>(getpid());
-    return {static_cast<std::uint64_t>(now.count()), own_pid, start_of_process(own_pid).value_or(0),
+    return {static_cast<std::uint64_t>(now.count()), own_pid, journal::birth_of(0).value_or(0),
             host_name()};
 }
 
@@ -63,7 +53,20 @@ std::string RunMarker::text() const {
 bool RunMarker::is_from_this_host() const { return host == host_name(); }
 
 bool RunMarker::is_running_here() const {
-    return is_from_this_host() && start_of_process(pid) == process_start;
+    return is_from_this_host() && pid != 0 &&
+           journal::birth_of(static_cast<std::uint32_t>(pid)) == process_start;
+}
+
+// A mapping keeps the lock, since trace-run lets go of all its descriptors.
+MarkerLock::MarkerLock(const fs::path& marker) {
+    const sys::File file(marker.c_str(), O_RDWR);
+    journal::take_lock(file.descriptor(), journal::process_lock_byte);
+    mapping_ = mmap(nullptr, 1, PROT_NONE, MAP_SHARED, static_cast<int>(file.descriptor()), 0);
+    if (mapping_ != MAP_FAILED) madvise(mapping_, 1, MADV_DONTFORK);
+}
+
+MarkerLock::~MarkerLock() {
+    if (mapping_ != MAP_FAILED) munmap(mapping_, 1);
 }
 
 std::vector<RunMarker> markers_in(const fs::path& folder) {

@@ -26,6 +26,18 @@ struct RunMarker {
     [[nodiscard]] bool is_running_here() const;
 };
 
+// While one lives, a merge leaves the folder open for the processes that are still to come.
+class MarkerLock {
+public:
+    explicit MarkerLock(const fs::path& marker);
+    ~MarkerLock();
+    MarkerLock(const MarkerLock&) = delete;
+    MarkerLock& operator=(const MarkerLock&) = delete;
+
+private:
+    void* mapping_;
+};
+
 // The markers in a result folder: one, unless it is merged or something else put them there.
 std::vector<RunMarker> markers_in(const fs::path& folder);
 

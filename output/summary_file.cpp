@@ -2,11 +2,10 @@
 
 #include <zlib.h>
 
-#include <fstream>
-
 #include "journal/live_file.hpp"
 #include "journal/reader.hpp"
 #include "support/error.hpp"
+#include "support/output_file.hpp"
 #include "support/packing.hpp"
 
 namespace trace_run::output {
@@ -31,7 +30,7 @@ std::uint64_t crc_of(journal::Bytes bytes) {
 }
 
 [[noreturn]] void refuse_damaged(const fs::path& part) {
-    throw support::Error("{} is damaged", (part / "summary").native());
+    throw support::Error("{} is damaged", summary_in(part).native());
 }
 
 struct Stored {
@@ -40,7 +39,7 @@ struct Stored {
 };
 
 Stored read_section(const fs::path& part, std::size_t index) {
-    const fs::path path = part / "summary";
+    const fs::path path = summary_in(part);
     const sys::File file(path.c_str(), O_RDONLY);
     if (file.descriptor() == -ENOENT) refuse_damaged(part);
     // Not an Error, so that a passing failure is not taken for damage.
@@ -89,12 +88,9 @@ void save_summary(const fs::path& part, const Summary& summary) {
     add(summary.contents);
     add(summary.stamps);
     std::memcpy(bytes.data(), &header, sizeof header);
-    const fs::path path = part / "summary";
-    std::ofstream file(path, std::ios::binary);
-    file.write(reinterpret_cast<const char*>(bytes.data()),
-               static_cast<std::streamsize>(bytes.size()));
+    support::OutputFile file(summary_in(part));
+    file.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     file.close();
-    if (!file) throw support::Error("cannot write {}: {}", path.native(), support::errno_text());
 }
 
 void check_summary(const fs::path& part) {

@@ -11,6 +11,8 @@ namespace fs = std::filesystem;
 
 inline constexpr std::uint32_t summary_version = 2;
 
+inline fs::path summary_in(const fs::path& part) { return part / "summary"; }
+
 void save_summary(const fs::path& part, const Summary& summary);
 
 // These throw journal::NewerFormat, or support::Error if the file is missing or damaged.

@@ -57,16 +57,6 @@ void wait_for_writers(std::vector<JournalFiles> journals) {
     }
 }
 
-std::vector<fs::path> parts_in(const fs::path& folder) {
-    std::vector<fs::path> parts;
-    std::error_code missing;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing)) {
-        if (entry.is_directory() && !Draft::is_draft(entry)) parts.push_back(entry);
-    }
-    std::sort(parts.begin(), parts.end());
-    return parts;
-}
-
 bool has_all_event_files(const fs::path& part, const Outline& outline) {
     std::uint32_t index = 0;
     std::error_code missing;
@@ -83,7 +73,7 @@ std::optional<Outline> load_part(const fs::path& part) {
         check_summary(part);
         if (!has_all_event_files(part, outline)) {
             outline.lanes.clear();
-            outline.processes.front().losses.no_events = true;
+            for (Process& process : outline.processes) process.losses.no_events = true;
         }
         return outline;
     } catch (const support::Error&) {
@@ -146,6 +136,16 @@ void note_unreadable(const fs::path& result, Gathered& gathered) {
 }
 
 }  // namespace
+
+std::vector<fs::path> parts_in(const fs::path& folder) {
+    std::vector<fs::path> parts;
+    std::error_code missing;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing)) {
+        if (entry.is_directory() && !Draft::is_draft(entry)) parts.push_back(entry);
+    }
+    std::sort(parts.begin(), parts.end());
+    return parts;
+}
 
 Gathered gather(const fs::path& result) {
     wait_for_writers(JournalFiles::in(result));

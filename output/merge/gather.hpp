@@ -10,6 +10,9 @@ struct Gathered {
     std::vector<std::string> notes;  // on what could not be used
 };
 
+// Those that are whole, in the order of their names.
+std::vector<fs::path> parts_in(const fs::path& folder);
+
 // Waits for writers, and briefly for processes that are ending. Throws journal::NewerFormat before
 // it has changed anything.
 Gathered gather(const fs::path& result);

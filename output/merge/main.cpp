@@ -16,6 +16,7 @@
 #include "support/output.hpp"
 #include "support/profile_file.hpp"
 #include "support/say.hpp"
+#include "support/shell.hpp"
 
 namespace trace_run::output {
 namespace {
@@ -57,6 +58,13 @@ std::uint32_t number_in(std::string_view text) {
     return static_cast<std::uint32_t>(number);
 }
 
+// `passed` is the word that getopt has just finished, if any: in a cluster of letters it has not.
+[[noreturn]] void refuse_option(const std::string& passed) {
+    throw support::Error(
+        "{} is not an option; see trace-merge --help",
+        passed.starts_with("--") ? passed : std::string{'-', static_cast<char>(optopt)});
+}
+
 Request parse(int argc, char** argv) {
     static constexpr std::array<option, 11> options{
         {{"quiet", no_argument, nullptr, 'q'},
@@ -73,8 +81,9 @@ Request parse(int argc, char** argv) {
     Request request;
     CommandEnd command;
     opterr = 0;
-    for (int letter = 0;
-         (letter = getopt_long(argc, argv, ":qhj:", options.data(), nullptr)) != -1;) {
+    for (int letter = 0, before = optind;
+         (letter = getopt_long(argc, argv, ":qhj:", options.data(), nullptr)) != -1;
+         before = optind) {
         switch (letter) {
             case 'q': request.quiet = true; break;
             case 'h': return {.reply = fmt::format(help, crew::jobs_help, crew::mpi_help)};
@@ -90,9 +99,7 @@ Request parse(int argc, char** argv) {
             case 'w': command.status = static_cast<int>(number_in(optarg)); break;
             case 's': request.wants_status = true; break;
             case 'f': request.format = support::parse_format(optarg); break;
-            default:
-                throw support::Error("{} is not an option; see trace-merge --help",
-                                     argv[optind - 1]);
+            default: refuse_option(optind != before ? argv[optind - 1] : "");
         }
     }
     if (argc - optind != 1) throw support::Error("name one result folder: trace-merge DIR");
@@ -121,7 +128,7 @@ void merge(const ResultFolder& folder, const Request& request) {
                 "new folder and merge that",
                 folder.path().native(), layout::journal);
         }
-        folder.clean_up();
+        folder.clean_up({});
         if (!request.quiet) support::say("{} is merged already", folder.path().native());
         return;
     }
@@ -138,7 +145,7 @@ void merge(const ResultFolder& folder, const Request& request) {
     cube::write_file(cube::from_totals([&](std::string_view sql) { return profile.query(sql); }),
                      workshop / layout::cube);
     folder.publish();
-    folder.clean_up();
+    folder.clean_up(run.sources);
     say_closing_lines(run, profile, folder.path(), request.quiet);
 }
 
@@ -153,7 +160,7 @@ void serve(const Request& request) {
     } catch (const std::exception& error) {
         if (folder.is_merged()) throw;
         throw support::Error("{}; nothing is lost: remove the cause and run trace-merge {}",
-                             error.what(), folder.path().native());
+                             error.what(), support::shell_word(folder.path().native()));
     }
 }
 

@@ -2,11 +2,14 @@
 
 #include <sys/file.h>
 
+#include <algorithm>
+#include <set>
 #include <vector>
 
 #include "crew/chore.hpp"
 #include "journal/layout.hpp"
 #include "journal/live_file.hpp"
+#include "output/merge/gather.hpp"
 #include "support/error.hpp"
 #include "support/say.hpp"
 
@@ -21,6 +24,14 @@ constexpr std::string_view new_result = "result";
 std::vector<fs::path> entries_of(const fs::path& folder) {
     std::error_code missing;
     return {fs::directory_iterator(folder, missing), fs::directory_iterator()};
+}
+
+// So do a journal's files, a run's marker and a part's summary.
+bool starts_as_ours(const fs::path& file) {
+    constexpr std::string_view signature = "trace-run ";
+    std::array<char, signature.size()> start{};
+    std::error_code unknown;
+    return fs::is_regular_file(file, unknown) && sys::read_file(file.c_str(), start) == signature;
 }
 
 bool remove_part(const fs::path& part) {
@@ -40,15 +51,26 @@ ResultFolder::ResultFolder(fs::path path)
                              path_.native(),
                              support::errno_text(static_cast<int>(-lock_.descriptor())));
     }
-    if (!has(layout::journal) && !has(layout::ranks) && !has(layout::profile)) {
+    if (!holds_recording()) {
         throw support::Error(
-            "{} holds no recording (it has no {}/ and no {}/); name the folder that trace-run "
-            "wrote",
+            "{} holds no recording (no files of trace-run's in {}/ or {}/); name the folder that "
+            "trace-run wrote",
             path_.native(), layout::journal, layout::ranks);
     }
 }
 
 bool ResultFolder::has(std::string_view name) const { return fs::exists(path_ / name); }
+
+// The merge empties folders whose names anybody's may have, so those names prove nothing.
+bool ResultFolder::holds_recording() const {
+    const auto holds = [&](std::string_view folder, const auto& is_ours) {
+        return std::ranges::any_of(entries_of(path_ / folder), is_ours);
+    };
+    return is_merged() || holds(layout::journal, starts_as_ours) ||
+           holds(layout::ranks,
+                 [](const fs::path& part) { return starts_as_ours(summary_in(part)); }) ||
+           has(layout::merging);
+}
 
 bool ResultFolder::is_merged() const { return has(layout::profile) && !has(layout::ranks); }
 
@@ -84,8 +106,8 @@ bool ResultFolder::remove_journal_folder() const {
     const fs::path folder = path_ / layout::journal;
     const std::vector<fs::path> entries = entries_of(folder);
     for (const fs::path& entry : entries) {
-        if (entry.extension() == layout::log_suffix) return false;
-        if (entry.extension() == layout::live_suffix && journal::LiveFile(entry).process_holds_it())
+        // A process holds its live file, and trace-run its marker while the command runs.
+        if (entry.extension() == layout::log_suffix || journal::LiveFile(entry).process_holds_it())
             return false;
     }
     std::error_code error;
@@ -105,9 +127,16 @@ void ResultFolder::remove_claim() const {
     if (fs::read_symlink(link, ignored) == name) fs::remove(link, ignored);
 }
 
-void ResultFolder::clean_up() const {
+bool ResultFolder::has_parts_beyond(std::span<const Source> merged) const {
+    std::set<fs::path> known;
+    for (const Source& source : merged) known.insert(source.part);
+    return !std::ranges::includes(known, parts_in(path_ / layout::ranks));
+}
+
+void ResultFolder::clean_up(std::span<const Source> merged) const {
     const fs::path merging = path_ / layout::merging;
-    if (has(layout::ranks) && remove_journal_folder()) {
+    // Journals first: a writer has made its part before it removes its journal.
+    if (has(layout::ranks) && remove_journal_folder() && !has_parts_beyond(merged)) {
         // In one step, because a merge of half the parts would replace the result by a smaller one.
         fs::rename(path_ / layout::ranks, merging / layout::ranks);
     }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 
 #include "journal/system.hpp"
+#include "output/merge/source.hpp"
 
 namespace trace_run::output {
 
@@ -21,12 +23,15 @@ public:
     // Returns an empty folder in which to build the result.
     [[nodiscard]] std::filesystem::path begin() const;
     void publish() const;
-    // Removes the parts, unless a journal is left, whose process may still add to them.
-    void clean_up() const;
+    // Removes the parts, unless the run may still add to them, or has done so since `merged` were
+    // gathered.
+    void clean_up(std::span<const Source> merged) const;
 
 private:
     [[nodiscard]] bool has(std::string_view name) const;
+    [[nodiscard]] bool holds_recording() const;
     [[nodiscard]] bool remove_journal_folder() const;
+    [[nodiscard]] bool has_parts_beyond(std::span<const Source> merged) const;
     void remove_claim() const;
 
     std::filesystem::path path_;
