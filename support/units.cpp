@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <charconv>
 
 namespace trace_run::support {
 namespace {
@@ -58,6 +59,21 @@ std::string rank_list(std::span<const std::uint32_t> ranks) {
         first = last + 1;
     }
     return text;
+}
+
+std::vector<std::uint32_t> ranks_in_list(std::string_view list) {
+    std::vector<std::uint32_t> ranks;
+    for (bool ends_range = false;;) {
+        std::uint32_t rank = 0;
+        const auto [end, error] = std::from_chars(list.data(), list.data() + list.size(), rank);
+        if (error != std::errc{}) return ranks;
+        if (!ends_range) ranks.push_back(rank);
+        while (ranks.back() < rank) ranks.push_back(ranks.back() + 1);
+        list.remove_prefix(static_cast<std::size_t>(end - list.data()));
+        if (list.empty()) return ranks;
+        ends_range = list.front() == '-';
+        list.remove_prefix(1);
+    }
 }
 
 std::string named_ranks(std::span<const std::uint32_t> ranks) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace trace_run::support {
 
@@ -17,6 +18,8 @@ std::string counted(std::uint64_t count, std::string_view noun, std::string_view
 
 // "0-3,7", for ascending ranks.
 std::string rank_list(std::span<const std::uint32_t> ranks);
+// The way back. It ends at the first thing that is no such list.
+std::vector<std::uint32_t> ranks_in_list(std::string_view list);
 // "rank 7", "ranks 0-3,7". A long list is cut short, and then says how many there are.
 std::string named_ranks(std::span<const std::uint32_t> ranks);
 

@@ -15,6 +15,7 @@ namespace {
 namespace layout = journal::layout;
 using support::counted;
 using support::human_duration;
+using support::named_ranks;
 using support::say;
 
 // Scripts end their helpers by signals as a matter of course, so that is news only after a failure.

@@ -13,6 +13,7 @@ namespace {
 using journal::Stop;
 using support::counted;
 using support::human_duration;
+using support::named_ranks;
 
 // The processes to which one thing has happened.
 class Sufferers {

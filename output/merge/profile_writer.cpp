@@ -7,6 +7,7 @@
 #include "support/installation.hpp"
 #include "support/profile_schema.hpp"
 #include "support/shell.hpp"
+#include "support/units.hpp"
 
 namespace trace_run::output {
 namespace {
@@ -316,7 +317,8 @@ void ProfileWriter::finish(std::span<const std::string> notes) {
     }
     for (const std::uint32_t id : comms_) {
         const Communicators::Comm& comm = communicators_.comms()[id];
-        insert("communicators", id, comm.shown_name(), rank_list(communicators_.ranks_in(comm)));
+        insert("communicators", id, comm.shown_name(),
+               support::rank_list(communicators_.ranks_in(comm)));
     }
     add_paths();
     std::uint32_t gpu = 0;

@@ -1,11 +1,7 @@
 #include "output/merge/roster.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <numeric>
-
-#include "support/units.hpp"
 
 namespace trace_run::output {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "output/communicators.hpp"
 #include "output/merge/source.hpp"
-#include "support/units.hpp"
 
 namespace trace_run::output {
 
@@ -25,8 +24,5 @@ struct Roster {
     std::vector<Seat> seats;  // the ranks in order, then the other parts by their start
     std::uint32_t ranks = 0;
 };
-
-using support::named_ranks;
-using support::rank_list;
 
 }  // namespace trace_run::output

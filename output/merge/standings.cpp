@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "journal/settings.hpp"
+#include "support/units.hpp"
 
 namespace trace_run::output {
 namespace {
@@ -71,19 +71,15 @@ void find_missing(std::vector<Standing>& standings, support::Database& profile) 
                 present[{*wait.comm, standing.call}].insert(*standing.rank);
         }
     }
-    std::map<Collective, std::vector<std::uint32_t>> missing;
-    for (const auto& [meeting, there] : present) {
-        support::Statement row =
-            profile.query("SELECT ranks FROM communicators WHERE id = ?", meeting.first);
-        const std::string members = row.step() ? row.text(0) : "";
-        if (members.empty()) continue;
-        const auto ranks =
-            static_cast<std::uint32_t>(std::stoul(members.substr(members.find_last_of(",-") + 1))) +
-            1;
-        for (std::uint32_t rank = 0; rank < ranks; ++rank) {
-            if (!there.contains(rank) && journal::rank_listed(members, rank))
-                missing[meeting].push_back(rank);
-        }
+    std::map<Collective, std::shared_ptr<const Absentees>> missing;
+    support::Statement members = profile.prepare("SELECT ranks FROM communicators WHERE id = ?");
+    for (const auto& meeting : present) {
+        if (!members.bind(meeting.first.first).step()) continue;
+        std::vector<std::uint32_t> ranks = support::ranks_in_list(members.text(0));
+        std::erase_if(ranks, [&](std::uint32_t rank) { return meeting.second.contains(rank); });
+        if (ranks.empty()) continue;
+        missing[meeting.first] =
+            std::make_shared<const Absentees>(Absentees{ranks, support::named_ranks(ranks)});
     }
     for (Standing& standing : standings) {
         for (Wait& wait : standing.waits) {

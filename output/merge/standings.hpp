@@ -1,6 +1,7 @@
 // Where each thread stood when its process ended, or stands now, as a profile has it.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,13 +10,19 @@
 
 namespace trace_run::output {
 
+// The members that are not in a collective. All who are in it share this.
+struct Absentees {
+    std::vector<std::uint32_t> ranks;
+    std::string names;  // "ranks 0-3,7"
+};
+
 struct Wait {
     std::string kind;                  // receive, send, collective or window
     std::optional<std::int64_t> comm;  // none if it reaches into another job
     std::string comm_name;
     std::optional<std::uint32_t> peer;
     std::optional<std::int64_t> tag;
-    std::vector<std::uint32_t> missing;  // the members that are not in the same collective
+    std::shared_ptr<const Absentees> missing;  // null if there are none
 };
 
 struct Standing {

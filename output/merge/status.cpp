@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "output/merge/roster.hpp"
+#include "output/interner.hpp"
 #include "support/output.hpp"
 #include "support/terminal.hpp"
 #include "support/units.hpp"
@@ -30,8 +30,8 @@ std::string comm_of(const Wait& wait) {
 // With `own_rank`, the peer is named relative to it.
 std::string describe(const Wait& wait, std::optional<std::uint32_t> own_rank = std::nullopt) {
     if (!is_message(wait)) {
-        if (wait.missing.empty()) return fmt::format("a collective on {}", comm_of(wait));
-        return fmt::format("{}, missing from the collective on {}", named_ranks(wait.missing),
+        if (!wait.missing) return fmt::format("a collective on {}", comm_of(wait));
+        return fmt::format("{}, missing from the collective on {}", wait.missing->names,
                            comm_of(wait));
     }
     std::string peer = wait.comm ? "any rank" : "a process";
@@ -94,7 +94,7 @@ std::string lines_of(const Alike& group) {
     const Standing& first = *group.members.front();
     std::set<std::int64_t> processes;
     for (const Standing* member : group.members) processes.insert(member->pid);
-    const std::string who = first.rank ? named_ranks(group.ranks)
+    const std::string who = first.rank ? support::named_ranks(group.ranks)
                             : processes.size() == 1
                                 ? first.who()
                                 : fmt::format("{} ({} processes)", first.program, processes.size());
@@ -130,7 +130,8 @@ support::Table table_of(std::span<const Standing> standings) {
                        standing.ending, text_or_null(standing.call), text_or_null(standing.site),
                        standing.is_polling, is_in_call ? standing.for_ns : support::Cell(),
                        text_or_null(wait.kind), wait.kind.empty() ? support::Cell() : comm_of(wait),
-                       wait.peer, wait.tag, text_or_null(rank_list(wait.missing))});
+                       wait.peer, wait.tag,
+                       wait.missing ? support::rank_list(wait.missing->ranks) : support::Cell()});
         }
     }
     return table;
@@ -144,12 +145,13 @@ Graph who_waits_for_whom(std::span<const Standing> standings) {
         if (!standing.rank || standing.for_ns < long_wait_ns) continue;
         for (const Wait& wait : standing.waits) {
             if (wait.peer) graph[*standing.rank].insert(*wait.peer);
+            if (!wait.missing) continue;
             // All who are in one collective wait for the same ranks; a few of those find any
             // circle.
             constexpr std::size_t enough = 64;
-            const auto last =
-                wait.missing.begin() + static_cast<long>(std::min(wait.missing.size(), enough));
-            graph[*standing.rank].insert(wait.missing.begin(), last);
+            const std::span missing(wait.missing->ranks);
+            for (const std::uint32_t rank : missing.first(std::min(missing.size(), enough)))
+                graph[*standing.rank].insert(rank);
         }
     }
     return graph;
