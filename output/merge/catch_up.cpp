@@ -85,16 +85,19 @@ void plan_trims(std::vector<Task>& tasks, std::vector<Source> all) {
 
 Ticks lifetime(const Task& task) { return task.source.process().end - task.source.process().start; }
 
-// Processes that follow each other on one clock share a part.
+// Processes that follow each other share a part, if they agree in what a part says only once.
 std::vector<Batch> share_parts(Batch tasks) {
     std::sort(tasks.begin(), tasks.end(), [](const Task* a, const Task* b) {
         return a->source.process().start < b->source.process().start;
     });
     std::vector<Batch> batches;
-    std::map<ClockDomain, std::multimap<Ticks, std::size_t>> free_from;
+    using Likeness =
+        std::tuple<ClockDomain, journal::Mode, journal::ApiSet, std::vector<std::string>>;
+    std::map<Likeness, std::multimap<Ticks, std::size_t>> free_from;
     for (Task* task : tasks) {
         const Process& process = task->source.process();
-        auto& ends = free_from[task->source.outline.domain];
+        const Outline& outline = task->source.outline;
+        auto& ends = free_from[{outline.domain, outline.mode, outline.apis, outline.notes}];
         std::size_t batch = batches.size();
         if (!ends.empty() && ends.begin()->first <= process.start) {
             batch = ends.extract(ends.begin()).mapped();

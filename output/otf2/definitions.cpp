@@ -15,6 +15,8 @@ using journal::Api;
 using journal::Role;
 
 constexpr OTF2_SystemTreeNodeRef machine = 0;
+// A definition must fit in one chunk, and the name of a C++ function can take megabytes.
+constexpr std::size_t longest_string = 60'000;
 
 OTF2_RegionRole role_of(const Function& function) {
     if (function.api == Api::openmp)
@@ -107,28 +109,31 @@ Definitions::Definitions(Archive& archive, const ClockProperties& clock)
 
 OTF2_StringRef Definitions::string(std::string_view text) {
     // Readers in Python and Qt take all strings for UTF-8.
-    const auto [entry, is_new] = strings_.try_emplace(support::printable(text),
-                                                      static_cast<OTF2_StringRef>(strings_.size()));
+    std::string shown = support::printable(text);
+    if (shown.size() > longest_string) shown = support::shortened(shown, longest_string);
+    const auto [entry, is_new] =
+        strings_.try_emplace(std::move(shown), static_cast<OTF2_StringRef>(strings_.size()));
     if (is_new) write<OTF2_GlobalDefWriter_WriteString>(entry->second, entry->first.c_str());
     return entry->second;
 }
 
+OTF2_SystemTreeNodeRef Definitions::add_node(OTF2_SystemTreeNodeRef parent, std::string_view name,
+                                             std::string_view kind, OTF2_SystemTreeDomain domain) {
+    write<OTF2_GlobalDefWriter_WriteSystemTreeNode>(++last_node_, string(name), string(kind),
+                                                    parent);
+    write<OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain>(last_node_, domain);
+    return last_node_;
+}
+
 OTF2_SystemTreeNodeRef Definitions::node(const std::string& host) {
-    const OTF2_StringRef name = string(host);
-    return 1 + nodes_.once(name, [&](std::uint32_t number) {
-        write<OTF2_GlobalDefWriter_WriteSystemTreeNode>(1 + number, name, string("node"), machine);
-        write<OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain>(
-            1 + number, OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
-    });
+    const auto [entry, is_new] = hosts_.try_emplace(string(host));
+    if (is_new)
+        entry->second = add_node(machine, host, "node", OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
+    return entry->second;
 }
 
 OTF2_SystemTreeNodeRef Definitions::device(const std::string& host, std::string_view name) {
-    const OTF2_SystemTreeNodeRef reference = 1 + nodes_.size() + devices_++;
-    write<OTF2_GlobalDefWriter_WriteSystemTreeNode>(reference, string(name), string("CUDA Device"),
-                                                    node(host));
-    write<OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain>(
-        reference, OTF2_SYSTEM_TREE_DOMAIN_ACCELERATOR_DEVICE);
-    return reference;
+    return add_node(node(host), name, "CUDA Device", OTF2_SYSTEM_TREE_DOMAIN_ACCELERATOR_DEVICE);
 }
 
 OTF2_RegionRef Definitions::region(const Region& region) {

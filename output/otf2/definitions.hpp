@@ -40,7 +40,6 @@ public:
 
     OTF2_StringRef string(std::string_view text);
     OTF2_SystemTreeNodeRef node(const std::string& host);
-    // Only once all hosts have their nodes.
     OTF2_SystemTreeNodeRef device(const std::string& host, std::string_view name);
     OTF2_RegionRef region(const Function& function);
     OTF2_RegionRef region(const Routine& routine);
@@ -69,6 +68,8 @@ private:
         auto operator<=>(const Region&) const = default;
     };
 
+    OTF2_SystemTreeNodeRef add_node(OTF2_SystemTreeNodeRef parent, std::string_view name,
+                                    std::string_view kind, OTF2_SystemTreeDomain domain);
     OTF2_RegionRef region(const Region& region);
     OTF2_RegionRef artificial_region(std::string_view name, std::string_view canonical_name,
                                      OTF2_Paradigm paradigm);
@@ -78,7 +79,7 @@ private:
 
     OTF2_GlobalDefWriter* writer_;
     std::unordered_map<std::string, OTF2_StringRef> strings_;
-    Interner<OTF2_StringRef> nodes_;
+    std::unordered_map<OTF2_StringRef, OTF2_SystemTreeNodeRef> hosts_;
     Interner<Region> regions_;
     Interner<std::pair<OTF2_StringRef, std::uint32_t>> places_;
     Interner<OTF2_StringRef> files_;
@@ -88,7 +89,7 @@ private:
     bool has_io_paradigms_ = false;
     bool has_heap_metric_ = false;
     bool has_gpu_memory_metric_ = false;
-    std::uint32_t devices_ = 0;
+    OTF2_SystemTreeNodeRef last_node_ = 0;
 };
 
 }  // namespace trace_run::output
