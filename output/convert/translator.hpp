@@ -40,12 +40,6 @@ public:
     [[nodiscard]] std::size_t depth() const { return starts_.size(); }
 
 private:
-    struct RmaOperation {
-        std::uint32_t window;
-        std::uint32_t target;
-        std::uint64_t id;
-    };
-
     [[nodiscard]] const Thread& thread() const {
         return context_.part.summary.contents.threads[thread_];
     }
@@ -103,7 +97,9 @@ private:
     Lane& lane_;
     std::uint64_t sequence_ = OTF2_UNDEFINED_UINT64;
     std::vector<Ticks> starts_;  // of the open calls
-    std::vector<RmaOperation> transfers_;
+    // The ids of those that are not complete, by window and target.
+    std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::uint64_t>> transfers_;
+    std::size_t open_transfers_ = 0;
     std::uint64_t transfer_count_ = 0;
 };
 

@@ -1,4 +1,6 @@
 // Messages, collectives and one-sided communication.
+#include <algorithm>
+
 #include "output/convert/translator.hpp"
 
 namespace trace_run::output {
@@ -134,11 +136,14 @@ void Translator::open(Ticks time, const event::RmaTransfer& transfer) {
     const std::uint32_t remote = remote_of(transfer.target);
     std::uint64_t id = id_of_request(transfer.request);
     if (transfer.request == 0) {
-        if (transfers_.size() == most_open_transfers) {
-            complete_transfers(time, transfers_.front().window, journal::all_targets, false);
+        if (open_transfers_ == most_open_transfers) {
+            const auto oldest = std::ranges::min_element(
+                transfers_, {}, [](const auto& entry) { return entry.second.front(); });
+            complete_transfers(time, oldest->first.first, journal::all_targets, false);
         }
         id = std::uint64_t{thread_} << 40 | (2 * transfer_count_++ + 1);
-        transfers_.push_back({window, transfer.target, id});
+        transfers_[{window, transfer.target}].push_back(id);
+        ++open_transfers_;
     }
     if (transfer.kind == Kind::put) {
         return lane_.write<OTF2_EvtWriter_RmaPut>(time, window, remote, transfer.sent, id);
@@ -161,13 +166,19 @@ void Translator::close(Ticks time, const event::RmaDone& done) {
 
 void Translator::complete_transfers(Ticks time, std::uint32_t window, std::uint32_t target,
                                     bool remotely) {
-    std::erase_if(transfers_, [&](const RmaOperation& transfer) {
-        if (transfer.window != window) return false;
-        if (target != journal::all_targets && target != transfer.target) return false;
-        lane_.write<OTF2_EvtWriter_RmaOpCompleteBlocking>(time, window, transfer.id);
-        if (remotely) lane_.write<OTF2_EvtWriter_RmaOpCompleteRemote>(time, window, transfer.id);
-        return true;
-    });
+    const bool takes_all = target == journal::all_targets;
+    const auto last = transfers_.upper_bound({window, takes_all ? none : target});
+    std::vector<std::uint64_t> ids;
+    for (auto each = transfers_.lower_bound({window, takes_all ? 0 : target}); each != last;
+         each = transfers_.erase(each)) {
+        ids.insert(ids.end(), each->second.begin(), each->second.end());
+    }
+    open_transfers_ -= ids.size();
+    std::sort(ids.begin(), ids.end());  // as they began
+    for (const std::uint64_t id : ids) {
+        lane_.write<OTF2_EvtWriter_RmaOpCompleteBlocking>(time, window, id);
+        if (remotely) lane_.write<OTF2_EvtWriter_RmaOpCompleteRemote>(time, window, id);
+    }
 }
 
 void Translator::open(Ticks time, const event::RmaSync& sync) {
