@@ -32,10 +32,10 @@ enum OwnMetric : Index {
     put = sent + 2,
     written = put + 2,
     allocated = written + 2,
-    copied = allocated + 2  // only with GPUs
+    copied = allocated + 2  // only with GPUs; with regions, their time comes last
 };
 
-std::vector<Metric> own_metrics(bool has_gpus) {
+std::vector<Metric> own_metrics(bool has_gpus, bool has_regions) {
     std::vector<Metric> metrics{
         {"visits", "Visits", "UINT64", "occ", "Calls of traced functions"},
         {"time", "Time", "DOUBLE", "sec", "Measured in traced calls, and sampled elsewhere", true},
@@ -61,6 +61,10 @@ std::vector<Metric> own_metrics(bool has_gpus) {
         metrics.push_back(
             {"gpu_bytes", "gpu_bytes", "UINT64", "bytes", "Bytes that GPUs copied or set"});
     }
+    if (has_regions) {
+        metrics.push_back({"region_time", "Time in regions", "DOUBLE", "sec",
+                           "Of a region or an instrumented function, with all that is within it"});
+    }
     for (std::size_t id = 0; id < metrics.size(); ++id) metrics[id].id = id;
     return metrics;
 }
@@ -71,7 +75,12 @@ struct TracedFunction {
     bool is_programs;
     bool runs_program_code;  // so that the samples inside it are worth their own call paths
     bool is_construct;
+    bool is_region;  // or an instrumented function: its time includes all that happens within it
 };
+
+bool is_instrumented(std::string_view role) {
+    return role == "compiled_function" || role == "script_function";
+}
 
 OwnMetric bytes_metric_of(std::string_view api, std::string_view role) {
     if (api == "malloc") return allocated;
@@ -92,6 +101,7 @@ struct FunctionTotals {
     double events = 0;
     double min_ns = 0;
     double max_ns = 0;
+    double total_ns = 0;
 };
 
 struct PathPlace {
@@ -105,16 +115,17 @@ class Builder {
 public:
     Builder(const Query& query, Period period)
         : query_(query), threads_(describe_system(query, period, anchor_)) {
-        anchor_.metrics =
-            own_metrics(std::any_of(threads_.begin(), threads_.end(),
-                                    [](const auto& thread) { return thread.second.is_gpu; }));
+        read_functions();
+        anchor_.metrics = own_metrics(
+            std::ranges::any_of(threads_, [](const auto& each) { return each.second.is_gpu; }),
+            std::ranges::any_of(functions_,
+                                [](const auto& each) { return each.second.is_region; }));
         for (const Metric& metric : anchor_.metrics) {
             values_.emplace_back(metric, anchor_.locations.size());
         }
     }
 
     Profile build() && {
-        read_functions();
         read_function_totals();
         read_paths();
         if (paths_.empty()) {
@@ -122,6 +133,7 @@ public:
         } else {
             add_by_path();
         }
+        add_regions();
         add_gpu_work();
         add_programs();
         describe_run();
@@ -140,19 +152,30 @@ public:
 
 private:
     void read_functions() {
-        for (auto row = query_("SELECT id, name, api, role FROM functions"); row.step();) {
+        for (auto row = query_("SELECT id, name, api, role FROM functions ORDER BY id");
+             row.step();) {
             const std::string api = row.text(2);
             const std::string role = row.text(3);
             const Region region{row.text(1), row.text(1), "", std::string(paradigm_for(api)),
                                 std::string(role_for(role))};
-            functions_[row.integer(0)] = {tree_.region(region), bytes_metric_of(api, role),
-                                          api == "user", region.paradigm == "user",
-                                          api == "openmp"};
+            const bool is_region = role == "region" || is_instrumented(role);
+            const TracedFunction& function =
+                functions_[row.integer(0)] = {tree_.region(region),
+                                              bytes_metric_of(api, role),
+                                              api == "user" || is_region,
+                                              region.paradigm == "user" || is_region,
+                                              api == "openmp",
+                                              is_region};
+            by_name_.try_emplace(region.name, &function);
+            if (is_instrumented(role)) instrumented_.try_emplace(region.name, function.region);
         }
     }
 
     Index routine_region(const std::string& name, const std::string& mangled_name,
                          const std::string& file, std::int64_t line) {
+        // So that one region has the samples of a function and its visits.
+        if (const auto own = instrumented_.find(name); own != instrumented_.end())
+            return own->second;
         return tree_.region({name, mangled_name.empty() ? name : mangled_name, file, "sampling",
                              "function", line != 0 ? line : -1});
     }
@@ -256,12 +279,12 @@ private:
     void read_function_totals() {
         auto row = query_(R"(
             SELECT thread, function, total(calls), total(coalesce(events, calls)),
-                   min(CASE WHEN timed_calls > 0 THEN min_ns END), max(max_ns)
+                   min(CASE WHEN timed_calls > 0 THEN min_ns END), max(max_ns), total(total_ns)
             FROM totals JOIN sites ON sites.id = site JOIN functions ON functions.id = function
             WHERE NOT (nested AND api = 'malloc') GROUP BY 1, 2)");
         while (row.step()) {
             totals_[{row.integer(0), row.integer(1)}] = {row.real(2), row.real(3), row.real(4),
-                                                         row.real(5)};
+                                                         row.real(5), row.real(6)};
         }
     }
 
@@ -289,24 +312,38 @@ private:
                    total(CASE WHEN api = 'openmp' AND role = 'function' THEN 0 ELSE total_ns END),
                    total(bytes_out), total(bytes_in),
                    CASE WHEN nested AND api = 'io' THEN '[inside MPI-IO]' ELSE caller END,
-                   (SELECT id FROM functions AS own WHERE own.name = caller AND NOT nested)
+                   nested
             FROM totals JOIN sites ON sites.id = site JOIN functions ON functions.id = function
             WHERE NOT (nested AND api = 'malloc') GROUP BY 1, 2, 7)");
         while (row.step()) {
+            if (functions_.at(row.integer(1)).is_region) continue;
             const ThreadPlace& thread = threads_.at(row.integer(0));
             const Index root = root_of(thread);
             const std::string name = row.text(6);
-            const bool is_traced = !row.is_null(7);
+            const auto traced = by_name_.find(name);
+            const bool is_traced = traced != by_name_.end() && row.integer(7) == 0;
             const Index caller =
                 name.empty() ? root
-                             : tree_.child(root, is_traced ? functions_.at(row.integer(7)).region
+                             : tree_.child(root, is_traced ? traced->second->region
                                                            : routine_region(name, "", "", 0));
             const Index node = tree_.child(caller, functions_.at(row.integer(1)).region);
             // The time of the program's own function is without that of its calls.
-            const bool is_in_call = is_traced && !functions_.at(row.integer(7)).is_programs;
+            const bool is_in_call = is_traced && !traced->second->is_programs;
             add_time(node, is_in_call ? caller : root, thread, row.real(3));
             add_calls(node, row.integer(0), row.integer(1),
                       {row.real(2), row.real(4), row.real(5)});
+        }
+    }
+
+    // They have no call paths, and their time is on those of the samples and calls within them.
+    void add_regions() {
+        for (const auto& [key, totals] : totals_) {
+            const auto [thread_id, function] = key;
+            if (!functions_.at(function).is_region) continue;
+            const ThreadPlace& thread = threads_.at(thread_id);
+            const Index node = tree_.child(root_of(thread), functions_.at(function).region);
+            values_.back().add(node, thread.location, totals.total_ns * seconds_per_ns);
+            add_calls(node, thread_id, function, {totals.calls});
         }
     }
 
@@ -384,6 +421,8 @@ private:
     CallTree tree_;
     std::vector<Matrix> values_;  // by metric
     std::map<std::int64_t, TracedFunction> functions_;
+    std::map<std::string, const TracedFunction*> by_name_;
+    std::map<std::string, Index> instrumented_;  // their regions, by name
     std::vector<PathPlace> paths_;
     std::map<std::string, Index> roots_;
     std::map<std::pair<Index, std::int64_t>, Index> nodes_;                   // by root and path

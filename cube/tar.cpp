@@ -138,11 +138,6 @@ void TarReader::refuse(std::string_view place, std::string_view cause) const {
                 cause);
 }
 
-TarWriter::TarWriter(std::string path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "we")) {
-    check(file_ != nullptr);
-}
-
 void TarWriter::begin(std::string_view name, std::uint64_t size) {
     constexpr std::uint64_t largest_octal = 077777777777;
     pad();
@@ -167,20 +162,16 @@ void TarWriter::begin(std::string_view name, std::uint64_t size) {
 }
 
 void TarWriter::write(std::string_view bytes) {
-    check(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
+    file_.write(bytes);
     written_ += bytes.size();
 }
 
 void TarWriter::finish() {
     pad();
     write(std::string(2 * block_size, '\0'));
-    check(std::fclose(file_.release()) == 0);
+    file_.close();
 }
 
 void TarWriter::pad() { write(std::string(-written_ % block_size, '\0')); }
-
-void TarWriter::check(bool succeeded) const {
-    if (!succeeded) throw Error("cannot write {}: {}", path_, support::errno_text());
-}
 
 }  // namespace trace_run::cube

@@ -8,11 +8,9 @@
 #include <string>
 #include <string_view>
 
-namespace trace_run::cube {
+#include "support/output_file.hpp"
 
-struct CloseFile {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-};
+namespace trace_run::cube {
 
 class TarReader {
 public:
@@ -35,6 +33,10 @@ public:
     [[noreturn]] void refuse(std::string_view place, std::string_view cause) const;
 
 private:
+    struct CloseFile {
+        void operator()(std::FILE* file) const { std::fclose(file); }
+    };
+
     [[nodiscard]] std::string read_at(std::uint64_t offset, std::uint64_t size) const;
     void list_members(std::uint64_t file_size);
 
@@ -45,7 +47,7 @@ private:
 
 class TarWriter {
 public:
-    explicit TarWriter(std::string path);
+    explicit TarWriter(std::string path) : file_(std::move(path)) {}
 
     // A member is begun, and then gets exactly so many bytes.
     void begin(std::string_view name, std::uint64_t size);
@@ -54,10 +56,8 @@ public:
 
 private:
     void pad();
-    void check(bool succeeded) const;
 
-    std::string path_;
-    std::unique_ptr<std::FILE, CloseFile> file_;
+    support::OutputFile file_;
     std::uint64_t written_ = 0;
 };
 

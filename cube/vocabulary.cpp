@@ -46,7 +46,8 @@ constexpr std::array<RoleWords, 25> role_words{{
 std::string_view paradigm_for(std::string_view api) {
     if (api == "malloc") return "memory";
     if (api == "osrt") return "libwrap:osrt";
-    if (api == "nvtx" || api.empty()) return "user";
+    if (api == "nvtx" || api == "regions" || api.empty()) return "user";
+    if (api == "functions" || api == "python-calls") return "compiler";
     return api;
 }
 
