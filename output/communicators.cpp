@@ -32,19 +32,6 @@ std::uint32_t member_at(const Group& group, std::uint32_t position) {
     return none;
 }
 
-std::uint32_t position_of(const Group& group, std::uint32_t rank) {
-    std::uint32_t before = 0;
-    for (const RankRun& run : group) {
-        const std::int64_t steps =
-            run.stride != 0 ? (std::int64_t{rank} - run.first) / run.stride : 0;
-        const auto position = static_cast<std::uint32_t>(steps);
-        if (steps >= 0 && steps < run.count && member_of_run(run, position) == rank)
-            return before + position;
-        before += run.count;
-    }
-    return none;
-}
-
 std::vector<std::uint32_t> members_of(const Group& group) {
     std::vector<std::uint32_t> members;
     for (const RankRun& run : group) {

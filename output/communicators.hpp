@@ -16,8 +16,6 @@ struct Job {
 
 // `none` past the end.
 std::uint32_t member_at(const Group& group, std::uint32_t position);
-// `none` for a rank that is no member.
-std::uint32_t position_of(const Group& group, std::uint32_t rank);
 std::vector<std::uint32_t> members_of(const Group& group);
 
 class Communicators {

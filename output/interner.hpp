@@ -10,6 +10,11 @@ namespace trace_run::output {
 template <class Value>
 class Interner {
 public:
+    Interner() = default;
+    // A copy would point into the original.
+    Interner(const Interner&) = delete;
+    Interner& operator=(const Interner&) = delete;
+
     std::uint32_t operator()(const Value& value) {
         const auto [place, is_new] = numbers_.try_emplace(value, size());
         if (is_new) values_.push_back(&place->first);

@@ -6,9 +6,9 @@
 #include <span>
 
 #include "output/communicators.hpp"
-#include "output/gpu/gpu_catalog.hpp"
 #include "output/otf2/context_definitions.hpp"
 #include "output/otf2/definitions.hpp"
+#include "output/otf2/gpu_catalog.hpp"
 #include "output/otf2/local_definitions.hpp"
 
 namespace trace_run::output {

@@ -1,4 +1,4 @@
-#include "output/gpu/gpu_catalog.hpp"
+#include "output/otf2/gpu_catalog.hpp"
 
 #include <fmt/core.h>
 
