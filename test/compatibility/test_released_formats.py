@@ -2,6 +2,7 @@
 
 Each archive holds results of test/output/programs/laps.c on two ranks, in every state that a user
 may have kept, and beside each the output of that release's `trace-report calls --format json`.
+From version 2 on there are also results of programs/marked.c. make_archive.py makes an archive.
 """
 
 import json
@@ -15,9 +16,11 @@ ARCHIVES = sorted(Path(__file__).parent.glob("version-*.tar.xz"))
 STATES = {"merged": True, "parts": True, "window": True, "killed": False, "profile-only": None}
 
 
-@pytest.mark.parametrize("state", STATES)
-@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name.partition(".")[0])
-def test_a_stored_result(tracer, archive, state):
+def name_of(archive):
+    return archive.name.partition(".")[0]
+
+
+def merged_and_compared(tracer, archive, state):
     with tarfile.open(archive) as stored:
         stored.extractall(tracer.cwd)
     result = tracer.merge(tracer.cwd / state)
@@ -29,6 +32,32 @@ def test_a_stored_result(tracer, archive, state):
         assert all(rows[row["name"]][key] == row[key] for key in ("calls", "bytes_out", "bytes_in"))
     for report in ("summary", "hotspots", "memory", "files"):
         tracer.tool("trace-report", report, result.folder)
+    return result
+
+
+@pytest.mark.parametrize("state", STATES)
+@pytest.mark.parametrize("archive", ARCHIVES, ids=name_of)
+def test_a_stored_result(tracer, archive, state):
+    result = merged_and_compared(tracer, archive, state)
     if STATES[state] is not None:
         matched = result.check(partial=not STATES[state])["messages"]["matched"]
         assert 0 < matched < 3000 if state == "window" else matched == 600
+
+
+@pytest.mark.parametrize("state", ["marked-journals", "marked-parts"])
+@pytest.mark.parametrize("archive", ARCHIVES[1:], ids=name_of)
+def test_stored_regions_pauses_and_openmp(tracer, archive, state):
+    result = merged_and_compared(tracer, archive, state)
+    figures = result.check()
+    # Of the ten steps, rank 0 pauses for two, and rank 1 for three others.
+    assert figures["messages"]["matched"] == 2 * (10 - 2 - 3)
+    steps = (10 - 2) + (10 - 3)
+    assert figures["calls"]["step"] == steps
+    assert len(result.trace.select("ThreadTeamBegin")) == 2 * steps
+    assert len(result.trace.select("ThreadTaskComplete")) == 2 * steps
+
+
+def test_there_is_an_archive_of_what_this_build_writes(tracer):
+    [log] = tracer.run("--no-merge", "sleep", "0").folder.glob("journal/*.log")
+    version = int.from_bytes(log.read_bytes()[12:16], "little")
+    assert f"version-{version}" in map(name_of, ARCHIVES)
