@@ -6,6 +6,7 @@ The help is itself made from the program's table of options, so the three cannot
 import argparse
 import re
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,7 +28,8 @@ class Section:
 
 def sections_of(help_text: str) -> list[Section]:
     usage, *paragraphs = help_text.strip().split("\n\n")
-    sections = [Section("Synopsis", [usage.removeprefix("Usage: ")]), Section("Description")]
+    synopsis = "\n".join(line.strip() for line in usage.removeprefix("Usage:").splitlines())
+    sections = [Section("Synopsis", [synopsis]), Section("Description")]
     for paragraph in paragraphs:
         first, *rest = paragraph.splitlines()
         if not (re.fullmatch(r"[A-Z][\w' -]*:", first) and rest):
@@ -64,18 +66,42 @@ def manual_page(name: str, version: str, sections: list[Section]) -> str:
     return "\n".join([*lines, ".SH SEE ALSO", others, ""])
 
 
+def flags_in(terms: Iterable[str]) -> list[str]:
+    return re.findall(r"(?<!\S)--?\w[\w-]*", " ".join(terms))
+
+
+def values_in(meaning: str) -> list[str]:
+    """The words that an option takes, if its help explains each or lists three or more."""
+    plain = re.sub(r" \(.*?\)", "", meaning.strip())
+    if len(explained := re.findall(r"(?:^|; )([a-z]+): ", plain)) > 1:
+        return explained
+    lists = re.findall(r"[\w-]+(?:, (?!or |and )[\w-]+)+(?: (?:or|and) [\w-]+)?", plain)
+    longest = max((re.split(r", | or | and ", each) for each in lists), key=len, default=[])
+    return longest if len(longest) > 2 else []
+
+
+def bash_table(table: dict[str, list[str]]) -> str:
+    return " ".join(f"[{key}]='{' '.join(words)}'" for key, words in table.items())
+
+
 def completion(template: str, name: str, sections: list[Section]) -> str:
-    terms = [term for section in sections for term in section.entries]
-
-    def flags_in(chosen: list[str]) -> str:
-        return " ".join(re.findall(r"(?<!\S)--?\w[\w-]*", " ".join(chosen)))
-
-    return (template
-            .replace("@PROGRAM@", name)
-            .replace("@FUNCTION@", "_" + name.replace("-", "_"))
-            .replace("@FLAGS@", flags_in(terms))
-            .replace("@FLAGS_WITH_VALUE@", flags_in([term for term in terms if term[-1].isupper()]))
-            .replace("@WORDS@", " ".join(term for term in terms if not term.startswith("-"))))
+    by_title = {section.title: section.entries for section in sections}
+    entries = {term: meaning for each in by_title.values() for term, meaning in each.items()}
+    with_value = [term for term in entries if term[-1].isupper()]
+    words = [term for term in entries if not term.startswith("-")]
+    fields = {
+        "PROGRAM": name,
+        "FUNCTION": "_" + name.replace("-", "_"),
+        "FLAGS": " ".join(flags_in(by_title["Options"])),
+        "FLAGS_WITH_VALUE": " ".join(flags_in(with_value)),
+        "DEFAULT_WORD": words[0] if words else "",
+        "FLAGS_OF_WORDS": bash_table(
+            {word: flags_in(by_title.get(f"Options of {word}", {})) for word in words}),
+        "VALUES_OF_FLAGS": bash_table(
+            {flag: values for term in with_value for flag in flags_in([term])
+             if (values := values_in(entries[term]))}),
+    }
+    return re.sub(r"@([A-Z_]+)@", lambda found: fields[found[1]], template)
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ Options:
   -j, --jobs N   {}
       --mpi HOW  {}
   -h, --help     Show this text
-      --version  Show the version
+  -V, --version  Show the version
 
 Exit status: 0 if there is a result, 1 if there is none, 2 for a wrong command line.
 )";
@@ -71,7 +71,7 @@ Request parse(int argc, char** argv) {
          {"jobs", required_argument, nullptr, 'j'},
          {"mpi", required_argument, nullptr, 'm'},
          {"help", no_argument, nullptr, 'h'},
-         {"version", no_argument, nullptr, 'v'},
+         {"version", no_argument, nullptr, 'V'},
          {"speaker", required_argument, nullptr, 'n'},
          {"command-pid", required_argument, nullptr, 'p'},
          {"command-status", required_argument, nullptr, 'w'},
@@ -82,12 +82,12 @@ Request parse(int argc, char** argv) {
     CommandEnd command;
     opterr = 0;
     for (int letter = 0, before = optind;
-         (letter = getopt_long(argc, argv, ":qhj:", options.data(), nullptr)) != -1;
+         (letter = getopt_long(argc, argv, ":qhVj:", options.data(), nullptr)) != -1;
          before = optind) {
         switch (letter) {
             case 'q': request.quiet = true; break;
             case 'h': return {.reply = fmt::format(help, crew::jobs_help, crew::mpi_help)};
-            case 'v': return {.reply = fmt::format("trace-merge {}\n", support::version())};
+            case 'V': return {.reply = fmt::format("trace-merge {}\n", support::version())};
             case 'j': request.crew.set_jobs(optarg); break;
             case 'm': request.crew.set_mpi(optarg); break;
             case ':': throw support::Error("{} needs a value", argv[optind - 1]);

@@ -34,12 +34,26 @@ def test_a_manual_page_has_the_options(manuals, name, entry):
     ("trace-report cal", "calls"),
     ("trace-report calls --forma", "--format"),
     ("trace-report --top cal", ""),
+    ("trace-run --mode p", "profile"),
+    ("trace-run --clock = m", "monotonic"),
+    ("trace-run -t mpi,pt", "mpi,pthread"),
+    ("trace-run --ranks a", ""),
+    ("trace-report calls --format j", "json"),
+    ("trace-merge --mpi y", "yes"),
+    ("trace-report calls --k", ""),
+    ("trace-report gpu_span --k", "--kernel"),
+    ("trace-report --ta", "--tables"),
 ])
 def test_completion(manuals, tracer, line, offered):
     words = line.split()
     script = (f"source {manuals(words[0])[1]}; COMP_WORDS=({line}); COMP_CWORD={len(words) - 1};"
               f"_{words[0].replace('-', '_')}; echo ${{COMPREPLY[*]}}")
     assert run("bash", "-c", script, cwd=tracer.cwd).stdout.strip() == offered
+
+
+@pytest.mark.parametrize("name", ["trace-run", "trace-merge", "trace-report"])
+def test_all_programs_tell_their_version_alike(tracer, name):
+    assert tracer.tool(name, "-V").stdout.startswith(f"{name} 0.")
 
 
 def test_an_include_against_the_arrows_is_refused(tmp_path):
