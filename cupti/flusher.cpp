@@ -83,10 +83,12 @@ void finish(std::uint64_t patience_ns, bool is_exit) {
 void start_flusher() {
     owner = sys::call(SYS_getpid);
     find_driver();
-    // The new thread must take none of the program's signals.
-    const std::uint64_t all = ~std::uint64_t{0};
+    // The new thread must take none of the program's signals. A full set leaves libc's own open,
+    // without which setuid would wait for this thread for ever.
+    sigset_t all;
+    sigfillset(&all);
     std::uint64_t before = 0;
-    sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+    sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof before);
     pthread_t thread{};
     const int error = pthread_create(&thread, nullptr, run_flusher, nullptr);
     sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &before, nullptr, sizeof before);
