@@ -23,6 +23,10 @@ constexpr unsigned close_range_unshare = 2;
 
 alignas(16) std::array<std::byte, 65536> aside_stack;
 
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool holds_lock = false;
+// Of the thread that holds the lock.
+constinit std::uint64_t mask_before_section = 0;
+
 struct Errand {
     void (*work)(void*);
     void* argument;
@@ -67,29 +71,41 @@ void run_on_helper_thread(Errand& errand) {
 
 }  // namespace
 
-Exclusive::Exclusive() : outermost_(!local.exclusive) {
+Unobserved::Unobserved() : outermost_(!local.exclusive) {
+    local.exclusive = true;
+    local.usual = nullptr;
+}
+
+Unobserved::~Unobserved() {
+    if (!outermost_) return;
+    local.exclusive = false;
+    if (local.kind != journal::ThreadKind::library && local.vforked == 0)
+        local.usual = local.thread;
+}
+
+Exclusive::Lock::Lock() : outermost_(!holds_lock) {
     if (!outermost_) return;
     const std::uint64_t all = ~std::uint64_t{0};
-    sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &signal_mask_, sizeof all);
+    std::uint64_t mask = 0;
+    sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof all);
     std::uint32_t expected = unlocked;
     if (!gate.lock.compare_exchange_strong(expected, locked)) {
         while (gate.lock.exchange(awaited) != unlocked) {
             sys::call(SYS_futex, &gate.lock, FUTEX_WAIT_PRIVATE, awaited, nullptr);
         }
     }
-    local.exclusive = true;
-    local.usual = nullptr;
+    holds_lock = true;
+    mask_before_section = mask;
 }
 
-Exclusive::~Exclusive() {
+Exclusive::Lock::~Lock() {
     if (!outermost_) return;
-    local.exclusive = false;
-    if (local.kind != journal::ThreadKind::library && local.vforked == 0)
-        local.usual = local.thread;
+    const std::uint64_t mask = mask_before_section;
+    holds_lock = false;
     if (gate.lock.exchange(unlocked) == awaited) {
         sys::call(SYS_futex, &gate.lock, FUTEX_WAKE_PRIVATE, 1);
     }
-    sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &signal_mask_, nullptr, sizeof signal_mask_);
+    sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
 }
 
 void run_aside(const Exclusive& /*section*/, void (*work)(void*), void* argument) {

@@ -5,20 +5,39 @@
 
 namespace trace_run::preload {
 
-// Holds the process's one lock with all signals blocked, so that a handler can neither find the
-// lock taken by its own thread nor jump away with it. Sections may nest. Inside one, wrappers pass
-// calls straight on. Never take the dynamic loader's lock here: the program holds that while it
-// calls wrappers.
-class Exclusive {
+// While this lives, wrappers pass the calling thread's calls straight on. So what libc does for the
+// tracer is not taken for the program's.
+class Unobserved {
 public:
-    Exclusive();
-    ~Exclusive();
-    Exclusive(const Exclusive&) = delete;
-    Exclusive& operator=(const Exclusive&) = delete;
+    Unobserved();
+    ~Unobserved();
+    Unobserved(const Unobserved&) = delete;
+    Unobserved& operator=(const Unobserved&) = delete;
 
 private:
     bool outermost_;
-    std::uint64_t signal_mask_ = 0;
+};
+
+// Holds the process's one lock with all signals blocked, so that a handler can neither find the
+// lock taken by its own thread nor jump away with it. Sections may nest, and are unobserved. Never
+// allocate or take the dynamic loader's lock here: the program holds those locks while it calls
+// wrappers and is sampled.
+class Exclusive {
+private:
+    class Lock {
+    public:
+        Lock();
+        ~Lock();
+        Lock(const Lock&) = delete;
+        Lock& operator=(const Lock&) = delete;
+
+    private:
+        bool outermost_;
+    };
+
+    // In this order, so that the signals which have waited are observed.
+    Lock lock_;
+    Unobserved unobserved_;
 };
 
 // Runs `work` where the descriptors that it opens are not the program's: they take none of its

@@ -71,8 +71,7 @@ void add_to_stacks(std::size_t size) {
 
 std::size_t own_stack_size() {
     if (first_stack_size != 0) return first_stack_size;
-    // Inside a section, what libc allocates for this is not taken for the program's.
-    const Exclusive section;
+    const Unobserved unobserved;
     pthread_attr_t attributes;
     std::size_t size = 0;
     if (pthread_getattr_np(pthread_self(), &attributes) != 0) return ample;

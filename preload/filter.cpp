@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "filter/syntax.hpp"
 #include "preload/gate.hpp"
@@ -25,6 +26,17 @@ bool read_filter(const char* path, std::string_view& text) {
     char* memory = map_array<char>(size);
     text = {memory, static_cast<std::size_t>(size)};
     return memory != nullptr && sys::call(SYS_pread64, file.descriptor(), memory, size, 0) == size;
+}
+
+// The name is from malloc; null if there is none.
+char* demangle(std::string_view mangled) {
+    using Demangle = char*(const char*, char*, std::size_t*, int*);
+    if (!mangled.starts_with("_Z")) return nullptr;
+    auto* function = reinterpret_cast<Demangle*>(find_first_symbol("__cxa_demangle").address);
+    char* terminated = function != nullptr ? strndup(mangled.data(), mangled.size()) : nullptr;
+    char* plain = terminated != nullptr ? function(terminated, nullptr, nullptr, nullptr) : nullptr;
+    std::free(terminated);
+    return plain;
 }
 
 bool noted_if(bool is_dropped) {
@@ -70,14 +82,8 @@ bool is_filtered(const filter::Region& region) {
 
 bool is_symbol_filtered(std::string_view mangled) {
     if (loaded_filter.rules().empty()) return false;
-    using Demangle = char*(const char*, char*, std::size_t*, int*);
-    auto* demangle = reinterpret_cast<Demangle*>(find_first_symbol("__cxa_demangle").address);
-    // Inside a section, what the demangler allocates is not taken for the program's.
-    const Exclusive section;
-    static constinit journal::FixedText<max_definition_text> symbol;
-    char* plain = demangle != nullptr && mangled.starts_with("_Z")
-                      ? demangle((symbol.clear() << mangled).c_str(), nullptr, nullptr, nullptr)
-                      : nullptr;
+    const Unobserved unobserved;
+    char* plain = demangle(mangled);
     const bool is_excluded =
         is_filtered(filter::Region{plain != nullptr ? plain : mangled, mangled});
     std::free(plain);

@@ -212,8 +212,7 @@ void finish_at_exit(int status, void* /*unused*/) {
     const bool traced = is_tracing();
     if (part != Part::none) {
         {
-            // Inside a section, what libc allocates for these is not taken for the program's.
-            const Exclusive section;
+            const Unobserved unobserved;
             pass_on_surroundings(part == Part::launcher && !program_is(is_trace_run));
             pthread_atfork(nullptr, nullptr, start_in_forked_child);
             // Registered before the loader's own handler, so it runs after all destructors.

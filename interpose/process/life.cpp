@@ -45,7 +45,7 @@ constinit int quick_exit_status = 0;
 
 // The first to be registered is the last to run.
 TRACE_RUN_HOOKS life_hooks{.loaded = [] {
-    const preload::Exclusive section;
+    const preload::Unobserved unobserved;
     at_quick_exit([] { preload::finish_process(quick_exit_status); });
 }};
 
