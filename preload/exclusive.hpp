@@ -23,6 +23,10 @@ private:
 // allocate or take the dynamic loader's lock here: the program holds those locks while it calls
 // wrappers and is sampled.
 class Exclusive {
+public:
+    // The signals that the thread blocks outside its sections.
+    [[nodiscard]] std::uint64_t outer_signal_mask() const;
+
 private:
     class Lock {
     public:

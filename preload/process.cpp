@@ -140,6 +140,7 @@ void start(const Exclusive& section) {
         hide_added_variables(part == Part::launcher);
     }
     gate.pid = static_cast<std::uint32_t>(sys::call(SYS_getpid));
+    if (forked && gate.pid == 1) stop_watching_fatal_signals();
     gate.use_counter = use_counter;
     gate.events = false;
     gate.events_until = 0;

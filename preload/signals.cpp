@@ -154,6 +154,13 @@ void put_back(const siginfo_t& info) {
 
 bool is_function(sighandler_t handler) { return handler != SIG_DFL && handler != SIG_IGN; }
 
+void install_claimed() {
+    // The recorder's own signals never come within a system call, so the program's flag can hold.
+    const Wish& wish = wishes[claim.signal];
+    const bool interrupts = is_function(wish.handler) && (wish.flags & SA_RESTART) == 0;
+    install(claim.signal, interrupts ? claim.flags & ~SA_RESTART : claim.flags, ~Mask{0});
+}
+
 // MPI and its transports have handlers too: for crashes, for UCX's debug signal, and whichever they
 // set in MPI_Init. Those do not make them the program's code.
 void note_handler(int signal, sighandler_t handler) {
@@ -184,7 +191,17 @@ void claim_signal(const SignalClaim& wanted) {
     kernel_action(wanted.signal, nullptr, &before);
     if (before.sa_sigaction != on_signal) remember(wanted.signal, before);
     claim = wanted;
-    install(claim.signal, claim.flags, ~Mask{0});
+    install_claimed();
+}
+
+void review_inherited_mask(const Exclusive& section) {
+    const Mask mask = section.outer_signal_mask();
+    blocks_claimed = false;
+    // With all signals blocked it may be in a handler, whose return we would not hear of.
+    if (implies_claimed(mask)) return;
+    sigset_t inherited{};
+    set_bits(inherited, mask);
+    review_mask(SIG_SETMASK, inherited);
 }
 
 void watch_fatal_signals() {
@@ -192,6 +209,19 @@ void watch_fatal_signals() {
     watching = gate.pid != 1;
     for (int signal = 1; signal < NSIG; ++signal) {
         if ((fatal_signals & bit(signal)) != 0 && !is_claimed(signal)) review_action(signal);
+    }
+}
+
+void stop_watching_fatal_signals() {
+    watching = false;
+    for (int signal = 1; signal < NSIG; ++signal) {
+        Action action{};
+        if (is_claimed(signal) || kernel_action(signal, nullptr, &action) != 0 ||
+            action.sa_sigaction != on_signal) {
+            continue;
+        }
+        disguise_action(signal, action);
+        kernel_action(signal, &action, nullptr);
     }
 }
 
@@ -213,9 +243,7 @@ void exchange_claimed_action(const Action* wanted, Action* previous) {
         return;
     }
     remember(claim.signal, copy);
-    // The recorder's own signals never come within a system call, so the program's flag can hold.
-    const bool interrupts = is_function(copy.sa_handler) && (copy.sa_flags & SA_RESTART) == 0;
-    install(claim.signal, interrupts ? claim.flags & ~SA_RESTART : claim.flags, ~Mask{0});
+    install_claimed();
     note_handler(claim.signal, copy.sa_handler);
 }
 
@@ -299,7 +327,7 @@ void prepare_signals_for_exec() {
 }
 
 void restore_signals_after_exec() {
-    if (claim.signal != 0 && owns_wishes()) install(claim.signal, claim.flags, ~Mask{0});
+    if (claim.signal != 0 && owns_wishes()) install_claimed();
 }
 
 }  // namespace trace_run::preload

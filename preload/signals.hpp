@@ -6,6 +6,8 @@
 
 #include <csignal>
 
+#include "preload/exclusive.hpp"
+
 namespace trace_run::preload {
 
 struct SignalClaim {
@@ -24,10 +26,14 @@ struct SignalClaim {
 // recorder's signals. Blocking all signals leaves this one open, though it reads back as blocked.
 // There is one claim for each process.
 void claim_signal(const SignalClaim& claim);
+// For a thread whose recorder has just started: calls `set_blocked` if it was born with the block.
+void review_inherited_mask(const Exclusive& section);
 
 // The rest is for the wrappers of libc's signal functions.
 
 void watch_fatal_signals();
+// For a forked child that is the first process of a namespace.
+void stop_watching_fatal_signals();
 
 bool is_claimed(int signal);
 bool is_recorders_signal(const siginfo_t& info);

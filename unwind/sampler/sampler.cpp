@@ -130,6 +130,7 @@ void start_sampling(Thread& thread) {
     }
     sampler.error = static_cast<std::uint32_t>(-error);
     preload::store.define(sampler);
+    preload::review_inherited_mask(section);
 }
 
 void stop_sampling() {
