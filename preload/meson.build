@@ -4,6 +4,6 @@ preload_lib = static_library(
   filter_injected_sources, 'filter.cpp', 'paths.cpp', 'pause.cpp',
   'call.cpp', 'clock.cpp', 'counting.cpp', 'exclusive.cpp', 'extra_stack.cpp', 'files.cpp', 'function.cpp', 'modules.cpp', 'process.cpp',
   'recording.cpp', 'sanitizers.cpp', 'sites.cpp', 'store.cpp', 'stream.cpp', 'surroundings.cpp', 'symbols.cpp',
-  'signals.cpp', 'threads.cpp', 'variables.cpp', 'writer_process.cpp',
+  'signals.cpp', 'standstill.cpp', 'threads.cpp', 'variables.cpp', 'writer_process.cpp',
   kwargs: injected,
 )

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 
 #include "journal/job.hpp"
@@ -14,6 +15,7 @@
 #include "preload/recording.hpp"
 #include "preload/sanitizers.hpp"
 #include "preload/signals.hpp"
+#include "preload/standstill.hpp"
 #include "preload/store.hpp"
 #include "preload/threads.hpp"
 #include "preload/variables.hpp"
@@ -203,8 +205,16 @@ void start_in_forked_child() {
 
 bool owns_journal() { return gate.pid == sys::call(SYS_getpid) && store.is_open(); }
 
+// The other ranks wait for an aborting one to be gone.
+bool will_wait_for_writer() {
+    return has_writer() && store.header().process.ending != Ending::abort;
+}
+
 void finish_at_exit(int status, void* /*unused*/) {
     if (is_tracing()) run_hooks(&Hooks::exiting);
+    // The job may be killed during the wait. glibc's fcloseall closes nothing: it is exit's next
+    // step, which unlike fflush does not wait for a thread that is reading.
+    if (owns_journal() && will_wait_for_writer()) fcloseall();
     finish_process(status);
 }
 
@@ -268,18 +278,21 @@ void withdraw_ending() {
 void finish_process(int exit_status) {
     if (!is_tracing() || !owns_journal()) return;
     run_hooks(&Hooks::leaving);
+    if (will_wait_for_writer()) block_programs_signals();
     {
         const Exclusive section;
         if ((gate.apis & Gate::tracing) == 0) return;
         gate.apis = Gate::started;
+        if (will_wait_for_writer()) hold_other_threads(section);
         note_ending(Ending::exit, static_cast<std::uint32_t>(exit_status) & 0xff);
         run_hooks(&Hooks::ending);
         close_journal(section);
     }
-    if (store.is_open()) return;
-    // The other ranks wait for an aborting one to be gone.
-    if (store.header().process.ending != Ending::abort) wait_for_writer();
-    store.remove_live_file();
+    if (!store.is_open()) {
+        if (will_wait_for_writer()) wait_for_writer();
+        store.remove_live_file();
+    }
+    release_other_threads();
 }
 
 void expect_vfork() {

@@ -212,6 +212,8 @@ void forget_sites(std::uint32_t module) {
 
 void forget_unloaded_sites() { for_each_unloaded_module(forget_sites); }
 
+const Thread* first_thread(const Exclusive& /*section*/) { return threads.first; }
+
 void start_threads(const Exclusive& /*section*/, bool forked) {
     if (forked) {
         for (Thread* thread = threads.first; thread != nullptr; thread = thread->next) {

@@ -26,6 +26,9 @@ void forget_unloaded_sites();
 inline constexpr std::uint32_t every_module = ~std::uint32_t{0};
 void forget_sites(std::uint32_t module);
 
+// Of a list of all, including those that have ended.
+const Thread* first_thread(const Exclusive& section);
+
 void start_threads(const Exclusive& section, bool forked);
 // After an exec: ends the streams of the previous program's threads.
 void retire_earlier_threads(const Exclusive& section);

@@ -88,10 +88,14 @@ void start_writer(const Exclusive& /*section*/) {
     errno = saved_errno;
 }
 
+bool has_writer() {
+    const std::uint32_t pid = store.header().writer_pid;
+    return pid != 0 && pid != could_not_start;
+}
+
 void wait_for_writer() {
+    if (!writer_is_alive()) return;
     journal::LiveHeader& header = store.header();
-    if (header.writer_pid == 0 || header.writer_pid == could_not_start || !writer_is_alive())
-        return;
     sys::call(SYS_kill, header.writer_pid, SIGUSR1);
     std::uint32_t beats = 0;
     std::uint64_t last_beat_ns = monotonic_ns();

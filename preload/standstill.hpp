@@ -1,0 +1,19 @@
+// Untraced, a process is gone a moment after its exit handlers. One that stays to wait for its
+// writer must not run on meanwhile: its threads and signal handlers would use what has been
+// destroyed.
+#pragma once
+
+#include "preload/exclusive.hpp"
+
+namespace trace_run::preload {
+
+// For good, except those by which a user or a batch system ends the wait.
+void block_programs_signals();
+
+// Stops the other threads where they are.
+void hold_other_threads(const Exclusive& section);
+// They go on if the process is still there a while later: the rest of its exit may need their
+// locks.
+void release_other_threads();
+
+}  // namespace trace_run::preload
