@@ -9,9 +9,7 @@
 
 #include "journal/system.hpp"
 #include "preload/gate.hpp"
-
-// Since glibc 2.32.
-extern "C" [[gnu::weak]] char __libc_single_threaded;
+#include "preload/single_threaded.hpp"
 
 namespace trace_run::preload {
 namespace {
@@ -35,7 +33,7 @@ struct Errand {
 
 // With one thread and signals blocked, nothing of the program runs while our descriptors are open.
 bool can_use_own_descriptors() {
-    if (&__libc_single_threaded == nullptr || __libc_single_threaded == 0) return false;
+    if (!is_single_threaded()) return false;
     const sys::File first("/", O_PATH);
     const sys::File second("/", O_PATH);
     return first && second;

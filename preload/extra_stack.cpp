@@ -11,6 +11,7 @@
 
 #include "journal/system.hpp"
 #include "preload/exclusive.hpp"
+#include "preload/pages.hpp"
 
 namespace trace_run::preload {
 namespace {
@@ -22,11 +23,7 @@ constinit std::size_t extra_size = 0;
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::size_t first_stack_size = 0;
 
 // The first stack grows when the kernel reads from it, and past its limit that is only an error.
-bool grows_to(std::uintptr_t page) {
-    constexpr int no_operation = -1;
-    return sys::call(SYS_rt_sigprocmask, no_operation, page, nullptr, sizeof(std::uint64_t)) ==
-           -EINVAL;
-}
+bool grows_to(std::uintptr_t page) { return is_readable_page(page); }
 
 bool map_below(std::uintptr_t end, std::size_t size, int flags) {
     flags |= MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK | MAP_FIXED_NOREPLACE;

@@ -8,13 +8,13 @@ namespace trace_run::preload {
 
 struct Thread;
 
-// All run inside an Exclusive section, except `loaded`, `unloaded`, `exiting`, `leaving`,
-// `pausing`, `resumed` and `path_wanted`.
+// `started`, `thread_began`, `thread_ending`, `ending` and `module_defined` run inside an Exclusive
+// section.
 struct alignas(64) Hooks {
     void (*started)(bool forked) = nullptr;  // the process has a new journal, or a new image
     void (*loaded)() = nullptr;              // libc is ready, and main has not begun
     void (*thread_began)(Thread&) = nullptr;
-    void (*thread_leaving)() = nullptr;  // its open calls are about to be given up; not exclusive
+    void (*thread_leaving)() = nullptr;  // its open calls are about to be given up
     void (*thread_ending)(Thread&) = nullptr;
     void (*pausing)() = nullptr;  // calls are still recorded
     void (*resumed)() = nullptr;
@@ -22,8 +22,6 @@ struct alignas(64) Hooks {
     void (*exiting)() = nullptr;  // exit has run the program's handlers; `ending` follows
     // It is about to exit, exec, abort or die: perhaps in a signal handler, or in a vfork child.
     void (*leaving)() = nullptr;
-    void (*executing)() = nullptr;  // this thread is about to exec; not in a vfork child
-    void (*exec_failed)() = nullptr;
     void (*unloaded)() = nullptr;  // dlclose has returned
     // The innermost open call of the busy thread needs a call path; unless `afresh`, the one last
     // seen at its site and stack depth will do. This may move the sites.

@@ -4,6 +4,7 @@
 
 #include <sys/mman.h>
 
+#include <cerrno>
 #include <cstddef>
 
 #include "journal/system.hpp"
@@ -31,6 +32,14 @@ inline void unmap_pages(void* address, std::size_t size) { sys::call(SYS_munmap,
 inline void disown_pages(void* address, std::size_t size) {
     sys::call(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
+// The kernel copies the mask in before it rejects the operation. Unlike process_vm_readv, this call
+// is allowed in every container.
+inline bool is_readable_page(std::uintptr_t page) {
+    constexpr int no_operation = -1;
+    return page != 0 && sys::call(SYS_rt_sigprocmask, no_operation, page, nullptr,
+                                  sizeof(std::uint64_t)) == -EINVAL;
 }
 
 // Hands out zeroed items that are never freed. Not thread-safe.

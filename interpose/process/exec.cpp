@@ -30,7 +30,6 @@ int replace_image(Words environment, auto execute) {
         settle_descriptors();
         preload::run_hooks(&Hooks::leaving);
         const preload::Exclusive section;
-        preload::run_hooks(&Hooks::executing);
         preload::note_ending(journal::Ending::exec, 0);
     }
     preload::prepare_signals_for_exec();
@@ -39,7 +38,6 @@ int replace_image(Words environment, auto execute) {
     if (traced) {
         const preload::Exclusive section;
         preload::withdraw_ending();
-        preload::run_hooks(&Hooks::exec_failed);
     }
     return result;
 }

@@ -4,10 +4,8 @@
 #include <unistd.h>
 
 #include "preload/pages.hpp"
+#include "preload/single_threaded.hpp"
 #include "preload/variables.hpp"
-
-// Since glibc 2.32.
-extern "C" [[gnu::weak]] char __libc_single_threaded;
 
 namespace trace_run::interpose {
 
@@ -16,7 +14,7 @@ namespace trace_run::interpose {
 class ShellEnvironment {
 public:
     ShellEnvironment() {
-        if (&__libc_single_threaded == nullptr || __libc_single_threaded == 0) return;
+        if (!preload::is_single_threaded()) return;
         const preload::TracedEnvironment complete(environ);
         size_ = complete.room();
         // Not on the stack: a signal handler may jump out of the call.

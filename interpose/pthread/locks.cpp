@@ -4,9 +4,7 @@
 #include <cerrno>
 
 #include "interpose/pthread/lock_call.hpp"
-
-// Since glibc 2.32.
-extern "C" [[gnu::weak]] char __libc_single_threaded;
+#include "preload/single_threaded.hpp"
 
 namespace trace_run::pthread {
 namespace {
@@ -40,7 +38,7 @@ struct Mutex {
         // A look at the owner serves better than a try in two cases. Trying a robust mutex that is
         // past recovery leaves it locked, and one with a priority costs system calls. And with one
         // thread, glibc locks without an atomic instruction, but tries with one.
-        const bool is_alone = &__libc_single_threaded != nullptr && __libc_single_threaded != 0;
+        const bool is_alone = preload::is_single_threaded();
         const int kind = peek(mutex->__data.__kind);
         if ((kind & robust_or_with_priority) != 0 ||
             (is_alone && (kind & between_processes) == 0)) {

@@ -4,9 +4,9 @@
 #include <sys/auxv.h>
 
 #include <atomic>
-#include <cerrno>
 
 #include "journal/system.hpp"
+#include "preload/pages.hpp"
 
 namespace trace_run::unwind {
 namespace {
@@ -26,14 +26,6 @@ struct ThreadStack {
 };
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local ThreadStack thread_stack{};
-
-// The kernel copies the mask in before it rejects the operation. Unlike process_vm_readv, this call
-// is allowed in every container.
-bool probe(std::uintptr_t page) {
-    constexpr int no_operation = -1;
-    return page != 0 && sys::call(SYS_rt_sigprocmask, no_operation, page, nullptr,
-                                  sizeof(std::uint64_t)) == -EINVAL;
-}
 
 void find_stack_top() {
     // The kernel's random bytes lie above the first stack, and a thread's descriptor above its own.
@@ -62,7 +54,7 @@ void Memory::prepare_thread(std::span<const std::byte> private_stack) {
 }
 
 bool Memory::is_mapped(std::uintptr_t page) {
-    return Memory().is_known_stack(page, 1) || probe(page);
+    return Memory().is_known_stack(page, 1) || preload::is_readable_page(page);
 }
 
 bool Memory::check(std::uintptr_t address) {
@@ -71,12 +63,12 @@ bool Memory::check(std::uintptr_t address) {
     if (address - thread_stack.private_low < thread_stack.private_size) return true;
     while (!thread_stack.met_guard && page < stack_low_ &&
            stack_low_ - page <= largest_stack_step) {
-        thread_stack.met_guard = !probe(stack_low_ - page_size);
+        thread_stack.met_guard = !preload::is_readable_page(stack_low_ - page_size);
         if (thread_stack.met_guard) break;
         thread_stack.low = stack_low_ -= page_size;
         stack_size_ += page_size;
     }
-    if (page - stack_low_ >= stack_size_ && !probe(page)) return false;
+    if (page - stack_low_ >= stack_size_ && !preload::is_readable_page(page)) return false;
     checked_page_ = page;
     return true;
 }
