@@ -26,6 +26,8 @@ struct Threads {
     std::uint32_t ending = 0;
     pthread_key_t exit_key = 0;
     bool has_exit_key = false;
+    // Not started through a wrapper. Those of libc first call one when their destructors are over.
+    std::array<Thread*, 64> strangers{};
 };
 
 constinit Threads threads;
@@ -47,10 +49,33 @@ bool retire(const Exclusive& section, journal::Slot& slot) {
 
 // A thread goes on calling wrappers after its last destructor, so only the kernel can say when it
 // is really gone.
+bool is_gone(const Thread& thread) {
+    return sys::call(SYS_tgkill, gate.pid, thread.tid, 0) == -ESRCH;
+}
+
+void mark_as_ending(const Exclusive& /*section*/, Thread& own, Ticks time) {
+    for (Thread* thread : {&own, own.handlers}) {
+        if (thread == nullptr) continue;
+        thread->state().end_time = std::max(time, thread->last_time);
+        thread->ending = true;
+        ++threads.ending;
+    }
+}
+
+void review_strangers(const Exclusive& section) {
+    for (Thread*& thread : threads.strangers) {
+        if (thread == nullptr) continue;
+        if (!thread->ending && is_gone(*thread))
+            mark_as_ending(section, *thread, thread->last_time);
+        if (thread->ending) thread = nullptr;
+    }
+}
+
 Thread* reuse_thread(const Exclusive& section) {
+    review_strangers(section);
     for (Thread* thread = threads.first; threads.ending != 0 && thread != nullptr;
          thread = thread->next) {
-        if (!thread->ending || sys::call(SYS_tgkill, gate.pid, thread->tid, 0) != -ESRCH) continue;
+        if (!thread->ending || !is_gone(*thread)) continue;
         grant(section, thread->state().chunk_bytes);
         if (!retire(section, *thread->slot)) return nullptr;
         --threads.ending;
@@ -126,12 +151,7 @@ void on_thread_exit(void* /*value*/) {
     if (own == nullptr || own->ending || own->pid != gate.pid) return;
     run_hooks(&Hooks::thread_ending, *own);
     define_thread_name(*own);
-    for (Thread* thread : {own, own->handlers}) {
-        if (thread == nullptr) continue;
-        thread->state().end_time = now();
-        thread->ending = true;
-        ++threads.ending;
-    }
+    mark_as_ending(section, *own, now());
 }
 
 // Whether the wrapper at `frame` runs within the one at `outer`. Stacks grow downwards, but a
@@ -168,6 +188,10 @@ void attach_thread() {
     local.thread = begin_stream(section, local.kind, local.stream);
     local.no_room = local.thread == nullptr;
     if (local.no_room) return;
+    if (local.kind != ThreadKind::main && local.stream == 0) {
+        auto* place = std::find(threads.strangers.begin(), threads.strangers.end(), nullptr);
+        if (place != threads.strangers.end()) *place = local.thread;
+    }
     // The first 32 keys need no allocation, and ours is made before the program's.
     if (threads.has_exit_key) pthread_setspecific(threads.exit_key, &threads);
     run_hooks(&Hooks::thread_began, *local.thread);
@@ -220,6 +244,7 @@ void start_threads(const Exclusive& /*section*/, bool forked) {
             disown_pages(thread->slot, journal::slot_stride);
         }
         threads.first = nullptr;
+        threads.strangers = {};
         threads.slots = threads.ending = 0;
         local = {.exclusive = true};
     }

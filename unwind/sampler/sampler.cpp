@@ -110,7 +110,10 @@ Sampling* map_sampling() {
 void start_sampling(Thread& thread) {
     if (!is_wanted()) return;
     const preload::Exclusive section;
-    if (own == nullptr) own = static_cast<Sampling*>(thread.sampling);
+    if (own == nullptr && thread.sampling != nullptr) {
+        own = static_cast<Sampling*>(thread.sampling);
+        own->timer.stop();  // its last thread may have gone without notice
+    }
     if (own == nullptr) own = map_sampling();
     thread.sampling = own;
     long error = -ENOMEM;
