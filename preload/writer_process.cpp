@@ -3,6 +3,7 @@
 #include <link.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <cerrno>
@@ -63,6 +64,17 @@ bool adopts_orphans() {
     return is_subreaper != 0 || gate.pid == 1;
 }
 
+// The writer would be in that namespace. As its first process it would take the namespace with it.
+bool has_namespace_for_children() {
+    constexpr const char* link = "/proc/thread-self/ns/pid_for_children";
+    struct stat own {};
+    struct stat theirs {};
+    if (sys::call(SYS_newfstatat, AT_FDCWD, link, &theirs, AT_SYMLINK_NOFOLLOW) != 0) return false;
+    return sys::call(SYS_newfstatat, AT_FDCWD, link, &theirs, 0) != 0 ||
+           sys::call(SYS_newfstatat, AT_FDCWD, "/proc/thread-self/ns/pid", &own, 0) != 0 ||
+           own.st_ino != theirs.st_ino;
+}
+
 bool writer_is_alive() {
     const Exclusive section;
     bool alive = false;
@@ -79,7 +91,7 @@ void start_writer(const Exclusive& /*section*/) {
     if (!store.is_open() || store.header().writer_pid != 0) return;
     store.header().writer_pid = could_not_start;
     const bool has_work = settings().mode == journal::Mode::trace || store.live_is_in_scratch();
-    if (!has_work || adopts_orphans()) return;
+    if (!has_work || adopts_orphans() || has_namespace_for_children()) return;
     writer_path.clear() << library_folder() << "/" << journal::layout::writer;
     const int saved_errno = errno;
     // With no exit signal it raises no SIGCHLD, and only a wait for __WCLONE sees it.

@@ -28,10 +28,13 @@ struct Polls {
 
     static int run(Origin origin, auto real, auto... arguments) {
         SharedCall call(origin);
-        // select overwrites it.
-        const bool only_looks = call && is_zero(argument<TimeoutAt>(arguments...));
+        // select overwrites it. The others may refuse one that cannot be read.
+        const auto timeout = argument<TimeoutAt>(arguments...);
+        constexpr bool is_overwritten = std::is_same_v<decltype(timeout), timeval* const>;
+        const bool was_zero = is_overwritten && call && is_zero(timeout);
         const int ready = real(arguments...);
-        call.end(only_looks && ready == 0 ? As::empty_poll : As::foldable);
+        const bool is_empty = ready == 0 && (is_overwritten ? was_zero : is_zero(timeout));
+        call.end(is_empty ? As::empty_poll : As::foldable);
         return ready;
     }
 };

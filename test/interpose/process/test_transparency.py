@@ -14,14 +14,14 @@ NOT_ALLOWED = 77
 
 
 @pytest.mark.parametrize("scene", ["interrupts_after_failed_exec", "inherits_blocked_signal",
-                                   "first_of_namespace"])
+                                   "first_of_namespace", "refuses_unreadable_timeout"])
 def test_a_corner_is_as_it_is_untraced(scene, build, tracer):
     program = build("programs/corners.c", "-lrt")
     untraced = run(program, scene, status=None)
     if untraced.returncode == NOT_ALLOWED:
-        pytest.skip("this user may not make namespaces")
+        pytest.skip("this system does not allow the scene")
     assert untraced.returncode == 0, str(untraced)
-    tracer.run(program, scene)
+    tracer.run("--every-call", program, scene)
 
 
 def writer_of(result):

@@ -7,6 +7,8 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -29,6 +31,7 @@ static int status_of(pid_t child) {
 
 static int in_child(int (*work)(void)) {
     const pid_t child = fork();
+    CHECK(child >= 0);
     if (child == 0) _exit(work());
     return status_of(child);
 }
@@ -83,7 +86,20 @@ static int outlives_default_actions(void) {
 
 static int first_of_namespace(void) {
     if (unshare(CLONE_NEWUSER | CLONE_NEWPID) != 0) return NOT_ALLOWED;
+    // With --every-call this fills a chunk, for which a writer would be started.
+    for (int call = 0; call < 100000; call++) lseek(0, 0, SEEK_CUR);
     return in_child(outlives_default_actions);
+}
+
+static int refuses_unreadable_timeout(void) {
+#if __GLIBC_PREREQ(2, 35)
+    struct epoll_event event;
+    const struct timespec* nowhere = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(epoll_pwait2(epoll_create(1), &event, 1, nowhere, NULL) == -1);
+    return 0;
+#else
+    return NOT_ALLOWED;
+#endif
 }
 
 int main(int count, char** words) {
@@ -94,5 +110,6 @@ int main(int count, char** words) {
     SCENE(inherits_blocked_signal);
     SCENE(finds_nothing_pending);
     SCENE(first_of_namespace);
+    SCENE(refuses_unreadable_timeout);
     return 2;
 }
