@@ -9,9 +9,7 @@
 
 #include "journal/system.hpp"
 #include "preload/gate.hpp"
-
-// Since glibc 2.32.
-extern "C" [[gnu::weak]] char __libc_single_threaded;
+#include "preload/single_threaded.hpp"
 
 namespace trace_run::preload {
 namespace {
@@ -23,6 +21,10 @@ constexpr unsigned close_range_unshare = 2;
 
 alignas(16) std::array<std::byte, 65536> aside_stack;
 
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool holds_lock = false;
+// Of the thread that holds the lock.
+constinit std::uint64_t mask_before_section = 0;
+
 struct Errand {
     void (*work)(void*);
     void* argument;
@@ -31,7 +33,7 @@ struct Errand {
 
 // With one thread and signals blocked, nothing of the program runs while our descriptors are open.
 bool can_use_own_descriptors() {
-    if (&__libc_single_threaded == nullptr || __libc_single_threaded == 0) return false;
+    if (!is_single_threaded()) return false;
     const sys::File first("/", O_PATH);
     const sys::File second("/", O_PATH);
     return first && second;
@@ -67,30 +69,45 @@ void run_on_helper_thread(Errand& errand) {
 
 }  // namespace
 
-Exclusive::Exclusive() : outermost_(!local.exclusive) {
+Unobserved::Unobserved() : outermost_(!local.exclusive) {
+    local.exclusive = true;
+    local.usual = nullptr;
+}
+
+Unobserved::~Unobserved() {
+    if (!outermost_) return;
+    local.exclusive = false;
+    if (local.kind != journal::ThreadKind::library && local.vforked == 0)
+        local.usual = local.thread;
+}
+
+Exclusive::Lock::Lock() : outermost_(!holds_lock) {
     if (!outermost_) return;
     const std::uint64_t all = ~std::uint64_t{0};
-    sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &signal_mask_, sizeof all);
+    std::uint64_t mask = 0;
+    sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof all);
     std::uint32_t expected = unlocked;
     if (!gate.lock.compare_exchange_strong(expected, locked)) {
         while (gate.lock.exchange(awaited) != unlocked) {
             sys::call(SYS_futex, &gate.lock, FUTEX_WAIT_PRIVATE, awaited, nullptr);
         }
     }
-    local.exclusive = true;
-    local.usual = nullptr;
+    holds_lock = true;
+    mask_before_section = mask;
 }
 
-Exclusive::~Exclusive() {
+Exclusive::Lock::~Lock() {
     if (!outermost_) return;
-    local.exclusive = false;
-    if (local.kind != journal::ThreadKind::library && local.vforked == 0)
-        local.usual = local.thread;
+    const std::uint64_t mask = mask_before_section;
+    holds_lock = false;
     if (gate.lock.exchange(unlocked) == awaited) {
         sys::call(SYS_futex, &gate.lock, FUTEX_WAKE_PRIVATE, 1);
     }
-    sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &signal_mask_, nullptr, sizeof signal_mask_);
+    sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
 }
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it holds only in a section
+std::uint64_t Exclusive::outer_signal_mask() const { return mask_before_section; }
 
 void run_aside(const Exclusive& /*section*/, void (*work)(void*), void* argument) {
     if (gate.is_aside) return work(argument);

@@ -110,7 +110,10 @@ Sampling* map_sampling() {
 void start_sampling(Thread& thread) {
     if (!is_wanted()) return;
     const preload::Exclusive section;
-    if (own == nullptr) own = static_cast<Sampling*>(thread.sampling);
+    if (own == nullptr && thread.sampling != nullptr) {
+        own = static_cast<Sampling*>(thread.sampling);
+        own->timer.stop();  // its last thread may have gone without notice
+    }
     if (own == nullptr) own = map_sampling();
     thread.sampling = own;
     long error = -ENOMEM;
@@ -130,6 +133,7 @@ void start_sampling(Thread& thread) {
     }
     sampler.error = static_cast<std::uint32_t>(-error);
     preload::store.define(sampler);
+    preload::review_inherited_mask(section);
 }
 
 void stop_sampling() {
