@@ -2,4 +2,5 @@
 
 import pytest
 
-pytest.register_assert_rewrite("harness.commands", "harness.compilers", "harness.tracer")
+pytest.register_assert_rewrite("harness.commands", "harness.compilers", "harness.tracer",
+                               "harness.window")

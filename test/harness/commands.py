@@ -15,7 +15,10 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 TIME_LIMIT_S = int(os.environ.get("TEST_TIME_LIMIT", 120))
+# Open MPI's jobs share a folder in TMPDIR, which one may remove while another is starting.
+_TEMPORARY = tempfile.TemporaryDirectory(prefix="test-")
 MPI_ENVIRONMENT = {
+    "TMPDIR": _TEMPORARY.name,
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -30,6 +33,8 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl_tcp_if_include": "lo",
 }
+# For a test in which a rank's waiting must take CPU time, or its polls must be quick.
+SPINNING = {"OMPI_MCA_mpi_yield_when_idle": "0"}
 
 
 def environment(changes=None):

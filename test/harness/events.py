@@ -76,6 +76,7 @@ class Trace:
         self.definitions = Definitions(reader.definitions, Faults(set()))
         self.tables = self.definitions.tables
         self.ticks_per_second = self.definitions.clock.timerResolution
+        self._paths = {UNDEFINED_32: ()}
         self.comms = {ref: self._comm(item) for ref, item in self.tables["Comm"].items()}
         self.events = [event for location in self.tables["Location"].values()
                        for event in self._read(reader, location)]
@@ -93,6 +94,14 @@ class Trace:
     def names(self, kind):
         """The names of one kind of definition, by id: names("Location")."""
         return {ref: self.definitions.name(kind, ref) for ref in self.tables[kind]}
+
+    def path_of(self, context):
+        """The names on a calling context's path, outermost first."""
+        if context not in self._paths:
+            item = self.tables["CallingContext"][context]
+            self._paths[context] = (*self.path_of(item.parent),
+                                    self.definitions.name("Region", item.region))
+        return self._paths[context]
 
     def _read(self, reader, location):
         stack = []

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import sys
 from collections import Counter
@@ -124,6 +125,12 @@ class Tracer:
         """The rows of one of trace-report's reports."""
         return json.loads(self.tool("trace-report", name, "--format", "json", *arguments,
                                     result.folder).stdout)
+
+    def refusal(self, name, *arguments, status=1, **options):
+        """The one line with which a program fails, having printed nothing else."""
+        finished = self.tool(name, *arguments, status=status, **options)
+        assert re.fullmatch(rf"{name}: [^\n]+\n", finished.stderr) and finished.stdout == ""
+        return finished.stderr
 
     def tool(self, name, *arguments, **options):
         return run(self.program(name), *arguments, **{"cwd": self.cwd} | options)
