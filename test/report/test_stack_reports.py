@@ -6,12 +6,12 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+from html_page import score_p
 from sketch import MS, pick, sketch
 
-from harness.commands import ROOT, require, run
+from harness.commands import ROOT, SPINNING, require, run
 from harness.tracer import Result
 
-SCORE_P = ROOT.parent / "shared/data/otf2"
 # Each path, with the milliseconds of CPU time and of calls on ranks 0 and 1.
 PATHS = {
     "main:9": [(1, 0), (1, 0)],
@@ -122,12 +122,6 @@ def test_a_trace_without_samples_has_the_times_of_its_regions(tracer):
         "main;f 5000\nmain 2000\n")
 
 
-def score_p(name):
-    if not (SCORE_P / name).exists():
-        pytest.skip("there is no shared/data beside the checkout")
-    return Result(SCORE_P / name)
-
-
 def exported(tracer, result, *options):
     plain = Result(tracer.new_folder())
     tracer.tool("trace-report", "export", "--otf2", *options, result.folder, "-o", plain.folder)
@@ -157,7 +151,7 @@ def test_host_only_leaves_threads_and_their_messages(tracer, name):
 @pytest.fixture(scope="module")
 def waits(any_mpi, build, module_tracer):
     program = build("../unwind/programs/waits.c", "-O2", mpi=any_mpi)
-    return module_tracer.run(*any_mpi.launch(2), program, env={"OMPI_MCA_mpi_yield_when_idle": 0})
+    return module_tracer.run(*any_mpi.launch(2), program, env=SPINNING)
 
 
 def test_the_trace_and_the_profile_tell_the_same(tracer, waits):
@@ -169,7 +163,7 @@ def test_the_trace_and_the_profile_tell_the_same(tracer, waits):
     for options in ([], ["--from", "0"]):
         folded = text_of(tracer, "stacks", *options, waits.folder)
         assert ";main;deeper;reduce;inlined_reduce;MPI_Allreduce" in folded
-        assert ";main;patient;exchange;MPI_Recv;" in folded
+        assert ";main;patient;exchange;ask;MPI_Sendrecv;" in folded
 
 
 def test_the_plain_export_has_the_programs_functions_as_regions(tracer, waits):
@@ -181,7 +175,7 @@ def test_the_plain_export_has_the_programs_functions_as_regions(tracer, waits):
     assert (after["calls"]["main"], after["calls"]["patient"]) == (2, 6)
     assert after["calls"]["inlined_reduce"] >= 4000
     # Scalasca wants MPI's records right inside their calls.
-    assert {event.region for event in plain.trace.select("MpiRecv")} == {"MPI_Recv"}
+    assert {event.region for event in plain.trace.select("MpiRecv")} == {"MPI_Recv", "MPI_Sendrecv"}
 
     again = ["trace-report", "export", "--otf2", waits.folder, "-o"]
     assert "exists" in tracer.tool(*again, plain.folder, status=1).stderr

@@ -1,9 +1,7 @@
 // capture-stress SAMPLES LIBRARY...: threads throw, load and unload, fork, allocate, raise signals
 // and read the clock, each under a 10 kHz timer, until each has so many samples. Prints for each
 // activity how many there were, and how many reached the root.
-#include <dlfcn.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,12 +10,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
-#include <stdexcept>
 #include <thread>
-#include <vector>
 
+#include "test/unwind/programs/activities.hpp"
 #include "unwind/capture.hpp"
 
+using namespace activities;
 using namespace trace_run::unwind;
 
 namespace {
@@ -37,21 +35,6 @@ void sample(void* context) {
     if (capture_from_signal(static_cast<ucontext_t*>(context), stack).reached_root) ++tally.rooted;
 }
 
-[[gnu::noinline]] void throw_from(int depth) {
-    const std::vector<int> cleaned_up(depth + 1);
-    if (depth == 0) throw std::runtime_error("thrown");
-    if (depth > 0) throw_from(depth - 1);
-}
-
-void throwing() {
-    try {
-        throw_from(8);
-    } catch (const std::runtime_error&) {
-        return;
-    }
-    std::abort();
-}
-
 void capture_or_abort() {
     std::array<StackFrame, 128> stack;
     if (!capture_here(stack).reached_root) std::abort();
@@ -60,30 +43,12 @@ void capture_or_abort() {
 // The libraries take each other's place, and their frames differ in size.
 void loading() {
     for (const char* path : libraries) {
-        void* library = dlopen(path, RTLD_LAZY);
-        if (library == nullptr) std::abort();
-        reinterpret_cast<void (*)(void (*)())>(dlsym(library, "call_back"))(capture_or_abort);
-        dlclose(library);
+        call_through(path, capture_or_abort);
         forget_modules();
     }
 }
 
-void forking() {
-    const pid_t child = fork();
-    if (child == 0) {
-        capture_or_abort();
-        _exit(0);
-    }
-    int status = 1;
-    if (waitpid(child, &status, 0) != child || status != 0) std::abort();
-}
-
-void allocating() {
-    for (std::size_t size = 8; size < 1 << 20; size *= 3) {
-        void* volatile block = std::calloc(size, 1);
-        std::free(block);
-    }
-}
+void forking() { call_in_child(capture_or_abort); }
 
 void reading_clock() {
     timespec now{};

@@ -1,13 +1,13 @@
 """What a sampled result says, read without trace-report."""
 
 from collections import Counter
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.sources import line_ending_in
+
 PROGRAMS = Path(__file__).with_name("programs")
 OPTIMISED = ("-O2", "-fomit-frame-pointer")
-UNDEFINED = 2**32 - 1
 
 
 class Frame(NamedTuple):
@@ -18,9 +18,7 @@ class Frame(NamedTuple):
 
 
 def line_of(source, remark):
-    lines = (PROGRAMS / source).read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1)
-                if line.rstrip(" */").endswith(f" {remark}"))
+    return line_ending_in(PROGRAMS / source, remark)
 
 
 def by_path(result, column, rank=None):
@@ -48,31 +46,20 @@ def under(sums, *names):
                if wanted in ";".join(["", *(frame.name for frame in path), ""]))
 
 
-def rooted_share(result):
-    samples = by_path(result, "samples")
+def rooted_share(result, within=None):
+    """Of all samples, or of those with this function on their stack."""
+    samples = Counter({path: count for path, count in by_path(result, "samples").items()
+                       if within is None or within in (frame.name for frame in path)})
     return 1 - under(samples, "[cut off]") / samples.total()
-
-
-def contexts_of(trace):
-    """A function from a calling context to the names on its path."""
-    table, names = trace.tables["CallingContext"], trace.names("Region")
-
-    @cache
-    def path(context):
-        if context == UNDEFINED:
-            return ()
-        return (*path(table[context].parent), names[table[context].region])
-    return path
 
 
 def check_unwind_distances(trace):
     """Replays the records as OTF2 defines them. Returns how often each function was entered."""
-    path_of, entered = contexts_of(trace), Counter()
-    stacks, open_calls = {}, {}
+    entered, stacks, open_calls = Counter(), {}, {}
     for event in trace.select("Enter", "Leave", "Sample"):
         before = stacks.get(event.location, ())
         calls = open_calls.setdefault(event.location, [])
-        path = path_of(event.context)
+        path = trace.path_of(event.context)
         if event.record == "Leave":
             assert path == calls.pop() == before[:len(path)]
             stacks[event.location] = path[:-1]

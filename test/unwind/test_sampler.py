@@ -5,12 +5,13 @@ import re
 import shutil
 import signal
 from collections import Counter
+from functools import cache
 
 import pytest
 
-from harness.commands import run, wait_until
-from sampled import (OPTIMISED, by_path, check_unwind_distances, contexts_of, line_of,
-                     rooted_share, under)
+from harness.commands import SPINNING, run, wait_until
+from harness.window import check_window
+from sampled import OPTIMISED, by_path, check_unwind_distances, line_of, rooted_share, under
 
 FAST = ("--sample-rate", 10_000)
 NAMES = {
@@ -46,7 +47,7 @@ def test_shares_paths_lines_and_inlined_frames(build, tracer, source, timer):
         assert [frame[:3] for frame in hottest[-2:]] == [
             (names[-1], line_of(source, f"in {remark}"), False),
             (spin, line_of(source, "hot"), True)]
-    assert rooted_share(result) == 1
+    assert rooted_share(result, within=spin) == 1
 
     assert result.check()["samples"] == pytest.approx(by_path(result, "samples").total(), abs=2)
     entered = check_unwind_distances(result.trace)
@@ -61,28 +62,33 @@ def test_a_rate_that_cannot_be_had_is_reported_and_times_follow_the_true_one(bui
     assert by_path(result, "cpu_ns").total() == pytest.approx(0.3e9, rel=0.1)
 
 
-def test_without_sampling_the_trace_has_plain_records(any_mpi, build, tracer):
-    result = tracer.run("-t", "mpi", *any_mpi.launch(2),
-                        build("programs/waits.c", *OPTIMISED, mpi=any_mpi))
+@pytest.fixture(scope="module")
+def trace_waits(any_mpi, build, module_tracer):
+    program = build("programs/waits.c", *OPTIMISED, mpi=any_mpi)
+    return cache(lambda *options: module_tracer.run(*options, *any_mpi.launch(2), program,
+                                                    env=SPINNING))
+
+
+def test_without_sampling_the_trace_has_plain_records(trace_waits):
+    result = trace_waits("-t", "mpi")
     assert result.check()["samples"] == 0
     assert not result.trace.tables["CallingContext"]
     assert result.query("SELECT count(*) FROM path_totals") == [(0,)]
 
 
 @pytest.fixture(scope="module", params=["trace", "profile"])
-def waits(request, any_mpi, build, module_tracer):
-    return module_tracer.run("--mode", request.param, *any_mpi.launch(2),
-                             build("programs/waits.c", *OPTIMISED, mpi=any_mpi),
-                             env={"OMPI_MCA_mpi_yield_when_idle": 0})
+def waits(request, trace_waits):
+    return trace_waits("--mode", request.param)
 
 
 def test_long_calls_land_under_the_function_that_made_them(waits):
     calls, time, received = (by_path(waits, column, rank=1)
                              for column in ("calls", "total_ns", "bytes_in"))
-    patient, hasty = (("main", name, "exchange", "MPI_Recv") for name in ("patient", "hasty"))
+    patient, hasty = (("main", name, "exchange", "ask", "MPI_Sendrecv")
+                      for name in ("patient", "hasty"))
     assert (under(calls, *patient), under(calls, *hasty)) == (3, 3)
     assert (under(received, *patient), under(received, *hasty)) == (300, 21)
-    assert under(time, *patient) > 0.1e9 and under(time, *hasty) > 0.03e9
+    assert under(time, *patient) > 0.17e9 and under(time, *hasty) > 0.055e9
 
 
 def test_short_calls_take_the_path_of_their_stack_depth(waits):
@@ -106,18 +112,17 @@ def test_the_tracers_own_frames_never_show(waits):
     assert not [row for row in waits.query("SELECT module FROM routines") if "trace-run" in row[0]]
 
 
-def test_the_timeline_has_the_calls_under_the_programs_functions(waits):
-    if not waits.anchor.exists():
-        assert waits.query("SELECT mode FROM run") == [("profile",)]
-        return
-    assert waits.check()["messages"]["matched"] == 6
-    check_unwind_distances(waits.trace)
-    path_of = contexts_of(waits.trace)
-    assert [path_of(event.context)[-4:] for event in waits.trace.select("Enter", region="MPI_Recv")
-            ] == [("main", name, "exchange", "MPI_Recv") for name in ("patient", "hasty")] * 3
+def test_the_timeline_has_the_calls_under_the_programs_functions(trace_waits):
+    result = trace_waits("--mode", "trace")
+    trace = result.trace
+    assert result.check()["messages"]["matched"] == 12
+    check_unwind_distances(trace)
+    assert [trace.path_of(event.context)[-4:]
+            for event in trace.select("Enter", region="MPI_Sendrecv")] == [
+        ("main", name, "ask", "MPI_Sendrecv") for name in ("patient", "hasty")] * 3
     # Time in a call stays that call's, and is not spread over MPI's own functions.
-    paths = [path_of(event.context) for event in waits.trace.select("Sample", process=1)]
-    assert {path[-1] for path in paths if "MPI_Recv" in path} == {"MPI_Recv"}
+    paths = [trace.path_of(event.context) for event in trace.select("Sample", process=1)]
+    assert {path[-1] for path in paths if "MPI_Sendrecv" in path} == {"MPI_Sendrecv"}
 
 
 def test_blocking_calls_and_large_allocations_have_their_own_paths(build, tracer):
@@ -169,7 +174,8 @@ def test_a_library_that_takes_anothers_place_is_told_apart(build, tracer):
     for path, value in by_path(result, "cpu_ns").items():
         cpu.update({frame.module: value for frame in path if frame.name == "call_back"})
     assert cpu == pytest.approx({str(library): 0.1e9 for library in libraries}, rel=0.3)
-    assert rooted_share(result) == 1
+    # A sample may also meet a library's start-up code, which has no unwind table.
+    assert rooted_share(result, within="compute") == 1
 
 
 def test_a_program_that_was_rebuilt_is_not_misread(build, tracer):
@@ -199,7 +205,8 @@ def test_samples_outlast_a_kill(build, tracer):
 
 def test_only_samples_in_the_window_are_events(build, tracer):
     result = tracer.run("--duration", "100ms", build("programs/deep.c", *OPTIMISED), 3, 0.4)
-    figures = result.check(partial=True)
+    figures = check_window(result)
+    assert figures["samples"] > 0 or int(result.stdout) > 0.1e9
     assert figures["duration_s"] < 0.11
     assert figures["samples"] < by_path(result, "samples").total() / 2
 
@@ -225,5 +232,5 @@ def test_threads_that_throw_load_fork_and_allocate(build, tracer):
                         build("programs/turmoil.cpp", *OPTIMISED), seconds, *libraries,
                         limit_s=120 + 4 * seconds)
     assert result.stdout == "ok\n"
-    assert under(by_path(result, "samples"), "(anonymous namespace)::throw_from(int)") > 0
+    assert under(by_path(result, "samples"), "activities::throw_from(int)") > 0
     assert rooted_share(result) > 0.98

@@ -5,14 +5,13 @@ import os
 import random
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
 from harness.commands import require, run
+from sampled import PROGRAMS, line_of
 from unwind_drivers import driver
 
-PROGRAMS = Path(__file__).parent / "programs"
 CHAINS = {
     "inlined.c": ["leaf", "middle", "outer"],
     "inlined.cpp": ["(anonymous namespace)::leaf", "mesh::Cell<int>::middle(int) const",
@@ -39,11 +38,6 @@ def symbolize(module, addresses=None, identity="", folder="/nonexistent", *optio
 
 def real_functions(result):
     return {frames[-1]["function"] for frames in result["symbols"]}
-
-
-def line_of(source, comment):
-    lines = (PROGRAMS / source).read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(comment))
 
 
 def assert_chain(result, source):

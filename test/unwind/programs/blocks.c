@@ -1,23 +1,26 @@
 /* Blocks and allocates at sites that two functions share, at the same depth of the stack. */
 #include <pthread.h>
-#include <stdlib.h>
-#include <unistd.h>
+
+#include "../../harness/timing.h"
 
 #define FUNCTION __attribute__((noipa)) static void
 
-static int ends[2];
+static int ends[2], fetches;
 static void* volatile block;
 
 static void* feed(void* unused) {
-    usleep(100000);
-    if (write(ends[1], "1", 1) != 1) abort();
-    usleep(20000);
-    if (write(ends[1], "2", 1) != 1) abort();
+    for (int fetch = 1; fetch <= 2; fetch++) {
+        await_arrivals(&fetches, fetch);
+        await_blocked_main_thread();
+        usleep(fetch == 1 ? 60000 : 20000);
+        if (write(ends[1], "x", 1) != 1) abort();
+    }
     return unused;
 }
 
 FUNCTION fetch(size_t size) {
     char byte;
+    arrive(&fetches);
     if (read(ends[0], &byte, 1) != 1) abort();
     block = malloc(size);
     free(block);

@@ -1,7 +1,6 @@
 /* deep DEPTH SECONDS: computes at the bottom of so many frames, reached by paths that seldom recur.
- */
-#include <stdlib.h>
-#include <time.h>
+ * Prints how old the run was when it had had 40 ms of CPU time. */
+#include "../../harness/timing.h"
 
 static volatile double x;
 
@@ -19,5 +18,11 @@ __attribute__((noipa)) static void descend(int depth) {
 }
 
 int main(int argc, char** argv) {
-    while (argc == 3 && clock() < atof(argv[2]) * CLOCKS_PER_SEC) descend(atoi(argv[1]));
+    long long age = 0;
+    while (argc == 3 && clock() < atof(argv[2]) * CLOCKS_PER_SEC) {
+        descend(atoi(argv[1]));
+        if (age == 0 && clock() >= CLOCKS_PER_SEC / 25) age = run_age_ns();
+    }
+    char line[32];
+    return write(STDOUT_FILENO, line, snprintf(line, sizeof line, "%lld\n", age)) < 0;
 }

@@ -28,8 +28,7 @@ def through_libraries():
 def wait():
     lock = threading.Lock()
     lock.acquire()
-    threading.Timer(0.02, lock.release).start()
-    lock.acquire()  # wait
+    lock.acquire(timeout=0.02)  # wait
     time.sleep(0.001)
 
 

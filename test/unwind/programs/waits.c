@@ -2,41 +2,59 @@
  * the stack: 60 ms under `patient` and 20 ms under `hasty`. Then both make short calls from one
  * site at two depths. */
 #include <mpi.h>
-#include <time.h>
+
+#include "../../harness/timing.h"
 
 #define FUNCTION __attribute__((noipa)) static void
+#define IN_LINE static inline __attribute__((always_inline)) void
 
 static int rank;
 static volatile double x;
 
-FUNCTION compute(double seconds) {
-    const clock_t end = clock() + (clock_t)(seconds * CLOCKS_PER_SEC);
-    while (clock() < end)
-        for (int i = 0; i < 50000; i++) x = x * 0.999 + 0.5;
+/* Until this process and the other have each had so much more CPU time. */
+FUNCTION compute(int milliseconds, pid_t other) {
+    clockid_t clocks[2] = {CLOCK_THREAD_CPUTIME_ID};
+    if (clock_getcpuclockid(other, &clocks[1]) != 0) abort();
+    const long long starts[2] = {clock_ns(clocks[0]), clock_ns(clocks[1])};
+    for (int each = 0; each < 2; each++) {
+        while (clock_ns(clocks[each]) < starts[each] + milliseconds * 1000000LL)
+            for (int i = 0; i < 50000; i++) x = x * 0.999 + 0.5;
+    }
 }
 
-FUNCTION exchange(double seconds, int bytes) {
-    char data[100] = {0};
-    if (rank == 0) {
-        compute(seconds);
-        MPI_Ssend(data, bytes, MPI_CHAR, 1, 0, MPI_COMM_WORLD);
-    } else {
-        MPI_Recv(data, bytes, MPI_CHAR, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    }
+/* The question shows rank 0 that this call has begun, so it is long whoever came first. */
+FUNCTION ask(int bytes) {
+    const int self = getpid();
+    char answer[100];
+    MPI_Sendrecv(&self, 1, MPI_INT, 0, 0, answer, bytes, MPI_CHAR, 0, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
     x = 0;
 }
 
+/* Rank 0's calls may be short. In line, each has a site of its own, and so only one path. */
+IN_LINE exchange(int milliseconds, int bytes) {
+    const char answer[100] = {0};
+    int other;
+    if (rank == 1) {
+        ask(bytes);
+        return;
+    }
+    MPI_Recv(&other, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    compute(milliseconds, other);
+    MPI_Send(answer, bytes, MPI_CHAR, 1, 0, MPI_COMM_WORLD);
+}
+
 FUNCTION patient(void) {
-    exchange(0.06, 100);
+    exchange(60, 100);
     x = 1;
 }
 
 FUNCTION hasty(void) {
-    exchange(0.02, 7);
+    exchange(20, 7);
     x = 2;
 }
 
-static inline __attribute__((always_inline)) void inlined_reduce(void) {
+IN_LINE inlined_reduce(void) {
     int one = 1, sum;
     MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_SELF);
 }
