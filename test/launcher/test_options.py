@@ -17,9 +17,7 @@ def variables_of(finished):
 
 def assert_refused(tracer, arguments, status, text, **options):
     before = sorted(tracer.cwd.rglob("*"))
-    refused = tracer.tool("trace-run", *arguments, status=status, **options)
-    assert re.fullmatch(r"trace-run: [^\n]+\n", refused.stderr) and text in refused.stderr
-    assert refused.stdout == ""
+    assert text in tracer.refusal("trace-run", *arguments, status=status, **options)
     assert sorted(tracer.cwd.rglob("*")) == before
 
 

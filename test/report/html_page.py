@@ -68,7 +68,7 @@ class Page:
         return amount(self.text("#span"))
 
     def window(self):
-        """The times in view, which the address has shortly after a change."""
+        """The times in view, which the address has shortly after a change. Empty for all."""
         address = self.run("new Promise((done) => setTimeout(() => done(location.hash), 130))")
         return tuple(map(int, re.findall(r"\d+", address)))
 

@@ -2,9 +2,11 @@
 
 import random
 import shlex
+from pathlib import Path
 
 import pytest
 
+from harness.sources import line_ending_in
 from html_page import HOSTILE, Page, amount, score_p, shown_as
 from sketch import MS, otf2, sketch
 
@@ -29,7 +31,7 @@ def test_following_a_finding_shows_its_worst_case(open_page, browser, tracer, ri
 
     whole = page.span()
     browser("click", "#findings li:first-child a")
-    start, end = page.window()
+    start, end = page.window() or (0, whole)
     worst = finding["worst_start_ns"], finding["worst_end_ns"]
     assert start <= worst[0] < worst[1] <= end
     assert end - start == pytest.approx(min(2 * (worst[1] - worst[0]), whole), rel=0.01)
@@ -46,7 +48,7 @@ def test_search_and_tooltips_have_the_calls_of_the_trace(open_page, browser, tra
     assert page.find("mpi_recv") == calls["MPI_Recv"]["calls"]
     longest = max((row for row in events if (row["event"], row["name"]) == ("leave", "MPI_Recv")),
                   key=lambda row: row["duration_ns"])
-    start, end = page.window()
+    start, end = page.window() or (0, page.span())
     rank, sender = longest["rank"], (longest["rank"] - 1) % 3
     middle = longest["time_ns"] - longest["duration_ns"] / 2
     tip = page.hover_lane(f"Rank {rank}", (middle - start) / (end - start))[-1]
@@ -69,7 +71,9 @@ def test_search_and_tooltips_have_the_calls_of_the_trace(open_page, browser, tra
 
     # A file's name is text, in the timeline and in the tables.
     assert page.find("no such function") == 0
-    page.find("write")
+    # By its line: a sample may have met another function with that word in its name.
+    source = Path(__file__).with_name("programs") / "slow_ring.c"
+    page.find(f"{source.name}:{line_ending_in(source, 'the write')}")
     tip = page.hover_lane("Rank 0")[-1]
     assert (tip["title"], tip["Bytes"]) == ("write", "3.00 MiB") and tip["File"].endswith(HOSTILE)
     assert any(row["path"].endswith(HOSTILE) for row in page.table("files"))
@@ -123,9 +127,11 @@ def test_charts_and_tables_have_the_values_of_the_reports(open_page, browser, tr
     assert amount(tip["Waiting in MPI"]) == shown_as(tracer.report("ranks", ring)[0]["waiting_ns"])
 
     flame = page.box("#flame-graph")
-    tips = [page.hover(flame["x"] + across * flame["width"], flame["y"] + 47)
-            for across in (0.1, 0.3, 0.5, 0.7, 0.9)]
     totals = {row["function"]: row["total_ns"] for row in tracer.report("hotspots", ring)}
+    # Close enough to meet MPI_Recv, however long MPI took to start.
+    places = 2 + 2 * max(totals.values()) // totals["MPI_Recv"]
+    tips = [page.hover(flame["x"] + (place + 0.5) / places * flame["width"], flame["y"] + 47)
+            for place in range(places)]
     assert "MPI_Recv" in [tip["title"] for tip, in filter(None, tips)]
     assert all(amount(tip["Total"]) <= 1.01 * totals[tip["title"]] for tip, in filter(None, tips))
 

@@ -4,7 +4,6 @@ import csv
 import io
 import os
 import random
-import re
 import resource
 
 import pytest
@@ -64,12 +63,6 @@ def test_more_locations_than_descriptors(tracer):
     assert limited.stdout == tracer.tool(*arguments).stdout
 
 
-def refusal(tracer, *arguments, status=1):
-    finished = tracer.tool("trace-report", *arguments, status=status)
-    assert re.fullmatch(r"trace-report: [^\n]+\n", finished.stderr) and finished.stdout == ""
-    return finished.stderr
-
-
 PARTS = ["traces.otf2", "traces.def", "traces/1.evt"]
 
 
@@ -77,13 +70,14 @@ PARTS = ["traces.otf2", "traces.def", "traces/1.evt"]
 def test_a_cut_off_file_is_named(tracer, result, part):
     size = (result.folder / part).stat().st_size // 2
     os.truncate(result.folder / part, size)
-    assert f"{part} is cut off at byte {size}" in refusal(tracer, "calls", result.folder)
+    assert f"{part} is cut off at byte {size}" in tracer.refusal("trace-report", "calls",
+                                                                 result.folder)
 
 
 @pytest.mark.parametrize("part", PARTS[1:])
 def test_a_missing_file_is_named(tracer, result, part):
     (result.folder / part).unlink()
-    assert f"{part}: No such file" in refusal(tracer, "calls", result.folder)
+    assert f"{part}: No such file" in tracer.refusal("trace-report", "calls", result.folder)
 
 
 @pytest.mark.parametrize("arguments, status, text", [
@@ -92,7 +86,7 @@ def test_a_missing_file_is_named(tracer, result, part):
     (["--from", "1"], 1, "which is 10.0 ms long"),
     (["--ranks", "2"], 1, "which has 0 to 1")])
 def test_a_selection_that_holds_nothing_is_refused(tracer, result, arguments, status, text):
-    assert text in refusal(tracer, "trace", result.folder, *arguments, status=status)
+    assert text in tracer.refusal("trace-report", "trace", result.folder, *arguments, status=status)
 
 
 @pytest.mark.parametrize("part", PARTS)

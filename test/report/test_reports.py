@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -123,9 +122,7 @@ def test_every_key_is_documented(tracer, result):
 
 
 def assert_refused(tracer, arguments, status, text):
-    finished = tracer.tool("trace-report", *arguments, status=status)
-    assert re.fullmatch(r"trace-report: [^\n]+\n", finished.stderr) and text in finished.stderr
-    assert finished.stdout == ""
+    assert text in tracer.refusal("trace-report", *arguments, status=status)
 
 
 @pytest.mark.parametrize("arguments, status, text", [

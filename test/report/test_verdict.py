@@ -1,11 +1,26 @@
 """The summary of real runs with planted faults, and what it looks like."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from sketch import otf2, sketch
 
 SOURCE = Path(__file__).with_name("programs") / "faults.c"
+
+
+class Account(NamedTuple):
+    """What faults.c has measured, rank by rank."""
+
+    ranks: tuple
+    least_ns: tuple
+    most_ns: tuple
+    in_mpi_ns: tuple
+
+
+def account_of(result):
+    rows = sorted(tuple(map(int, line.split())) for line in result.stdout.splitlines())
+    return Account(*zip(*rows))
 
 
 @pytest.fixture
@@ -34,21 +49,35 @@ def test_a_planted_fault_comes_first(tracer, traced, fault, ranks, kind, at_faul
     assert (first["kind"], first["ranks"], first["name"], first["next_report"]) == (
         kind, at_fault, call, next_report)
     assert call in SOURCE.read_text().splitlines()[first["source_line"] - 1]
-    planted = [int(word) for word in result.stdout.split()]
-    assert 0.9 * sum(planted[::2]) <= first["cost_ns"] <= 1.1 * sum(planted[1::2])
+    account = account_of(result)
+    assert 0.9 * sum(account.least_ns) <= first["cost_ns"] <= 1.1 * sum(account.most_ns)
 
 
-def test_a_balanced_run_is_healthy(tracer, traced):
+def test_a_balanced_run_is_healthy(tracer):
+    with sketch(tracer, 2) as trace:
+        for number, rank in enumerate(trace.ranks):
+            for start in range(0, 500, 100):
+                end = start + 97 + number
+                rank.call("relax", start, end).collective("Allreduce", end, start + 100)
+    assert findings(tracer, trace.result) == []
+    assert "looks healthy" in tracer.tool("trace-report", trace.result.folder).stdout
+
+
+def test_a_balanced_program_has_no_finding_but_for_time_that_it_did_lose(tracer, traced):
+    """A finding costs a twentieth of the run, so there is none unless the machine is busy."""
     result = traced("balanced", 2, "--stats")
-    assert findings(tracer, result) == []
-    assert "looks healthy" in result.stderr and "MPI_Allreduce" in result.stderr
+    found = findings(tracer, result)
+    assert sum(row["cost_ns"] for row in found) <= 1.1 * sum(account_of(result).most_ns)
+    assert ("looks healthy" in result.stderr) == (found == []) and "MPI_Allreduce" in result.stderr
 
 
 def test_totals_alone_still_name_the_slow_rank(tracer, traced):
     result = traced("slow_rank", 2, "--mode", "profile")
     first = findings(tracer, result)[0]
     assert (first["kind"], first["ranks"]) == ("slow_rank", "1")
-    assert first["cost_ns"] / 1e9 == pytest.approx(0.6, rel=0.2)
+    lives = result.query("SELECT end_ns - start_ns FROM processes ORDER BY rank")
+    quick, slow = (life - in_mpi for (life,), in_mpi in zip(lives, account_of(result).in_mpi_ns))
+    assert first["cost_ns"] == pytest.approx(slow - quick, rel=0.2)
     for arguments in (["waits"], ["calls", "--from=1ms"]):
         refused = tracer.tool("trace-report", *arguments, result.folder, status=1)
         assert "--mode trace" in refused.stderr
