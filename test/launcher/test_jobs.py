@@ -74,7 +74,9 @@ def test_an_app_file(tracer, mpi, app):
 
 def test_the_jobs_of_a_script_do_not_mix(tracer, mpi, app):
     first, second = (shlex.join([*mpi.launch(ranks), str(app), str(ranks)]) for ranks in (2, 3))
-    result = tracer.run(script(tracer.cwd / "job", f"{first}\n{second} &\n{first}\nwait"))
+    # Two mpiruns that start at once can fail to make the session folder that they share.
+    text = f"{first}\nTMPDIR=$PWD {second} &\n{first}\nwait"
+    result = tracer.run(script(tracer.cwd / "job", text))
     assert sorted(barriers(result)) == [[2, 2], [2, 2], [3, 3, 3]]
     result.check()
 

@@ -3,13 +3,14 @@
 import os
 import signal
 import struct
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness.commands import wait_until
 
 # What ranks 0 and 1 call once in each lap.
 LAP_CALLS = ("MPI_Sendrecv", "MPI_Sendrecv_replace")
+SEEN_ALIVE_OFFSET = 64  # in journal/format.hpp's LiveHeader
 
 
 def progress(folder, rank):
@@ -23,13 +24,26 @@ def wait_for_laps(folder, laps):
     wait_until(lambda: all(progress(folder, rank)[1] >= laps for rank in (0, 1)), f"lap {laps}")
 
 
+@contextmanager
+def held_after_first_lap(tracer, *command):
+    """Starts tracing laps.c. Gives the job, its result to be, and a function that lets it go on."""
+    hold = tracer.cwd / "hold"
+    hold.touch()
+    running, result = tracer.start(*command)
+    with running:
+        wait_for_laps(tracer.cwd, 1)
+        yield running, result, hold.unlink
+
+
 def _processes():
     """pid, session and command line of each process that has not ended."""
     for entry in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            state, _, _, session = (entry / "stat").read_text().rpartition(")")[2].split()[:4]
-            if state != "Z":
-                yield int(entry.name), int(session), (entry / "cmdline").read_bytes()
+            fields = (entry / "stat").read_text().rpartition(")")[2].split()
+            state, session, threads = fields[0], int(fields[3]), int(fields[17])
+            # Until its last thread has gone, a zombie holds its locks.
+            if state != "Z" or threads > 1:
+                yield int(entry.name), session, (entry / "cmdline").read_bytes()
 
 
 def members(running):
@@ -48,6 +62,17 @@ def kill(pids, number=signal.SIGKILL):
     for pid in pids:
         with suppress(ProcessLookupError):
             os.kill(pid, number)
+
+
+def wait_until_seen_alive(result):
+    """A job that is killed with its writers ends when they last saw it: make that now."""
+    def last_seen(path):
+        with path.open("rb") as live:
+            return os.pread(live.fileno(), 8, SEEN_ALIVE_OFFSET)
+
+    before = {path: last_seen(path) for path in result.folder.glob("journal/*.live")}
+    kill(writers(result), signal.SIGUSR1)  # wakes them
+    wait_until(lambda: all(last_seen(path) != time for path, time in before.items()), "the writers")
 
 
 def kill_everything(running, result):

@@ -3,12 +3,11 @@
 import os
 import re
 import signal
-import time
 
 import pytest
 
 from harness.commands import wait_until
-from jobs import kill, kill_everything, members, wait_for_laps, writers
+from jobs import kill, kill_everything, members, wait_for_laps, wait_until_seen_alive, writers
 
 
 @pytest.mark.parametrize("ending, told", [
@@ -58,11 +57,12 @@ def test_a_deadlock_is_explained_while_it_lasts_and_afterwards(any_mpi, build, t
 
     running, result = tracer.start(*any_mpi.launch(4), build("programs/deadlock.c", mpi=any_mpi))
     with running:
-        wait_until(lambda: "ranks 2,3" in (text := status()) and "->" in text, "the deadlock")
+        wait_until(lambda: re.search(r"ranks 2,3: .* MPI_Barrier (.*\n)+.*->", status()),
+                   "the deadlock")
         assert_explained(status())
         rows = {row["rank"]: row for row in tracer.report("status", result)}
         assert [rows[1][key] for key in ("state", "peer", "tag")] == ["running", 0, 41]
-        time.sleep(0.5)  # the end of a killed job is known only to a quarter of a second
+        wait_until_seen_alive(result)
         kill_everything(running, result)
     assert_explained(status())
     told = tracer.merge(result.folder).stderr

@@ -4,12 +4,14 @@ import os
 import resource
 import shlex
 import shutil
+from contextlib import suppress
 
 import pytest
 
-from harness.commands import require, run
+from harness.commands import require, run, wait_until
 from harness.tracer import Result
-from jobs import kill, wait_for_laps, writers
+from harness.window import assert_fits_window, check_window
+from jobs import held_after_first_lap, kill, wait_for_laps, writers
 
 LAPS = 60_000
 
@@ -60,8 +62,10 @@ def test_a_small_disk_is_not_filled(laps, on_small_disk):
 
 
 def test_a_disk_that_another_program_fills(laps, tracer, on_small_disk):
-    job = shlex.join(map(str, laps(LAPS, 500)))
-    fill = "until [ -s progress.0 -a -s progress.1 ]; do sleep 0.01; done; cat /dev/zero >disk/junk"
+    job = shlex.join(map(str, laps(LAPS, 0)))
+    (tracer.cwd / "hold").touch()
+    fill = ("until [ -s progress.0 -a -s progress.1 ]; do sleep 0.01; done; "
+            "cat /dev/zero >disk/junk; rm hold")
     result = on_small_disk(
         "40M", "sh", "-c", f"(unset LD_PRELOAD; exec sh -c '{fill}' 2>/dev/null) & {job}; wait",
         afterwards=f"rm disk/junk && {tracer.program('trace-merge')} disk/result")
@@ -77,10 +81,11 @@ def test_few_file_descriptors(laps, tracer):
 
 
 def test_a_deleted_output_folder(laps, tracer):
-    running, result = tracer.start(*laps(LAPS, 500))
-    with running:
-        wait_for_laps(tracer.cwd, 1)
-        shutil.rmtree(result.folder, ignore_errors=True)
+    with held_after_first_lap(tracer, *laps(LAPS, 0)) as (running, result, go_on):
+        # A writer that is only starting may add a file meanwhile.
+        wait_until(lambda: shutil.rmtree(result.folder, ignore_errors=True)
+                   or not result.folder.exists(), "the folder to go")
+        go_on()
         finished = running.wait()
     assert (finished.returncode, finished.stdout) == (0, "ok\n")
     [message] = finished.stderr.splitlines()
@@ -89,23 +94,23 @@ def test_a_deleted_output_folder(laps, tracer):
 
 
 def test_dead_writers(laps, tracer):
-    running, result = tracer.start(*laps(20_000, 1000))
-    with running:
-        wait_for_laps(tracer.cwd, 1)
+    with held_after_first_lap(tracer, *laps(20_000, 0)) as (running, result, go_on):
         assert len(writers(result)) == 2
         kill(writers(result))
+        go_on()
         result.finished = running.wait()
     assert result.stdout == "ok\n"
     assert result.check()["messages"]["matched"] == 40_000
 
 
-def test_a_window(laps, tracer):
-    result = tracer.run("--delay", "0.8", "--duration", "0.3", *laps(2000, 100_000))
-    figures = result.check(partial=True)
-    assert result.totals()["MPI_Sendrecv"] == 2000
-    assert figures["calls"].get("MPI_Sendrecv", 0) <= 500
-    times = [event.time for event in result.trace.select("Enter")]
-    assert 0 < (max(times) - min(times)) / result.trace.ticks_per_second < 0.35
+def test_a_window(any_mpi, build, tracer):
+    result = tracer.run("--delay", "0.7", "--duration", "0.3", *any_mpi.launch(2),
+                        build("programs/paced.c", mpi=any_mpi))
+    figures = check_window(result)
+    assert result.totals()["MPI_Sendrecv_replace"] == 200
+    spans = "".join((tracer.cwd / f"spans.{rank}").read_text() for rank in (0, 1)).splitlines()
+    assert_fits_window(figures["calls"].get("MPI_Sendrecv_replace", 0), spans, 700, 300)
+    assert figures["duration_s"] < 0.35
 
 
 def test_results_hold_no_variables_and_scratch_is_private(laps, tracer):
@@ -115,7 +120,8 @@ def test_results_hold_no_variables_and_scratch_is_private(laps, tracer):
 
     def assert_no_secret():
         for path in [*result.folder.rglob("*"), *scratch.iterdir()]:
-            assert not path.is_file() or secret.encode() not in path.read_bytes(), path
+            with suppress(FileNotFoundError):  # a writer has renamed it
+                assert not path.is_file() or secret.encode() not in path.read_bytes(), path
 
     running, result = tracer.start("--scratch", scratch, *laps(200, 0, "hang"),
                                    env={"PASSWORD": secret})

@@ -2,14 +2,11 @@
 // In each lap a rank sends itself a message, and in every hundredth its neighbour. Even ranks use
 // MPI_Sendrecv and odd ones MPI_Sendrecv_replace. The file progress.RANK holds the rank's pid and
 // the number of laps that it has completed. After the laps, rank 1 meets its ENDING.
-#include <fcntl.h>
+// The ranks stay at the end of their first lap for as long as there is a file named hold.
 #include <mpi.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+
+#include "../../harness/timing.h"
 
 static volatile long* map_progress(int rank) {
     char name[32];
@@ -49,6 +46,7 @@ int main(int argc, char** argv) {
                                  MPI_STATUS_IGNORE);
         }
         progress[1] = lap + 1;
+        while (lap == 0 && syscall(SYS_faccessat, AT_FDCWD, "hold", F_OK) == 0) doze();
         if (is_far && pause_us != 0) usleep(pause_us);
     }
     MPI_Barrier(MPI_COMM_WORLD);
