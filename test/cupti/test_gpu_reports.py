@@ -7,24 +7,15 @@ import pytest
 
 from cuda_tools import by_name, notes_of
 from harness.commands import ROOT
+from harness.sources import line_ending_in
 
 MS = 1_000_000
 
 
-def quiet_run(cuda, tracer, *arguments):
-    """The example, again if the machine was so busy that the stall was much longer than planted."""
-    for _ in range(8):
-        result = tracer.run(cuda.program("examples/cuda/streams.cu"), *arguments,
-                            env=cuda.variables())
-        gaps = tracer.report("gpu_gaps", result)
-        if len(gaps) == 1 and gaps[0]["gap_ns"] < 8 * MS:
-            break
-    return result, gaps
-
-
 @pytest.mark.parametrize("how, span, at_once", [("together", 10 * MS, 4), ("serial", 40 * MS, 1)])
 def test_four_kernels_and_a_stall(cuda, tracer, how, span, at_once):
-    result, gaps = quiet_run(cuda, tracer, how)
+    result = tracer.run(cuda.program("examples/cuda/streams.cu"), how,
+                        env=cuda.variables("backlog"))
     assert result.check()["gpu_streams"] == 4
     device, overall = tracer.report("gpu_span", result, "--range", "four")
     for row in device, overall:
@@ -34,13 +25,19 @@ def test_four_kernels_and_a_stall(cuda, tracer, how, span, at_once):
                                                               at_once]
     assert overall["device"] == "all"
 
-    assert 5 * MS <= gaps[0]["gap_ns"] < 8 * MS
-    assert (gaps[0]["cause"], gaps[0]["function"]) == ("sleep or wait", "usleep")
-    assert re.fullmatch(r"main \(streams.cu:\d+\)", gaps[0]["site"])
+    gap, = tracer.report("gpu_gaps", result)
+    starts, ends = (sorted(event.time * 1e9 / result.trace.ticks_per_second for event
+                           in result.trace.select(record, region="spin(unsigned long long)"))
+                    for record in ("Enter", "Leave"))
+    slept = result.totals("total_ns")["usleep"]
+    assert 5 * MS <= slept < gap["gap_ns"] == pytest.approx(starts[-1] - ends[-2], abs=1000)
+    # Unless the host was also held up elsewhere, and for longer.
+    assert (gap["cause"], gap["function"]) == ("sleep or wait", "usleep") or (
+        gap["gap_ns"] > 2 * slept)
 
     warm = tracer.report("gpu_span", result, "--skip", "1", "--kernel", "sp*(*)")[0]
     assert (warm["kernels"], warm["busy_ns"]) == (5, span + MS)
-    assert warm["span_ns"] == warm["busy_ns"] + gaps[0]["gap_ns"]
+    assert warm["span_ns"] == warm["busy_ns"] + gap["gap_ns"]
     assert tracer.report("gpu_span", result, "--kernel", "other") == []
     assert tracer.report("gpu_gaps", result, "--range", "four") == []
     refused = tracer.tool("trace-report", "gpu_span", "--range", "fuor", result.folder, status=1)
@@ -53,12 +50,13 @@ def test_four_kernels_and_a_stall(cuda, tracer, how, span, at_once):
 
 
 def test_each_gap_has_its_cause(cuda, tracer):
-    result = tracer.run(cuda.program("test/cupti/programs/scenes.cu"), "stall",
-                        env=cuda.variables("gpus=2"))
-    gaps = sorted(tracer.report("gpu_gaps", result, "--top", "3"), key=lambda gap: gap["start_ns"])
+    source = ROOT / "test/cupti/programs/scenes.cu"
+    result = tracer.run(cuda.program(source), "stall", env=cuda.variables("gpus=2"))
+    gaps = sorted(tracer.report("gpu_gaps", result, "--top", "4"), key=lambda gap: gap["start_ns"])
     assert [(gap["cause"], gap["function"]) for gap in gaps] == [
-        ("computation", "prepare_input(int)"), ("I/O", "read"),
+        ("computation", "prepare_input(int)"), ("I/O", "read"), ("sleep or wait", "usleep"),
         ("synchronisation", "cudaDeviceSynchronize")]
+    assert gaps[2]["site"].endswith(f"(scenes.cu:{line_ending_in(source, 'the sleep')})")
 
 
 def ring(cuda, mpi, script):

@@ -39,14 +39,14 @@ def test_the_module_compiles_against_other_toolkits(toolkit):
 
 
 @pytest.mark.parametrize("rule, complaint", [
-    ("none", None), ("serial", "serialises"), ("misaligned", "not aligned"), ("declined",
-                                                                              "declined"),
-    ("reentry", "from a callback"), ("destroy", "deadlocks"), ("fork", "forked child")])
+    ("none", None), ("serial", "serialises"), ("misaligned", "not aligned"),
+    ("declined", "declined"), ("reentry", "from a callback"), ("destroy", "deadlocks"),
+    ("fork", "forked child")])
 def test_the_double_enforces_the_contract(cuda, build, rule, complaint):
     program = build("programs/misuse.c", *cuda.include_flags, cuda.double / "libcuda.so.1",
                     cuda.double / "libcupti.so.13")
     finished = run(program, rule, env=cuda.variables("version=26"), status=70 if complaint else 0)
-    assert (complaint or "") in finished.stderr
+    assert complaint in finished.stderr if complaint else finished.stderr == ""
 
 
 def test_gpu_check_passes_from_its_pack(cuda, any_mpi, tmp_path):
@@ -59,17 +59,13 @@ def test_gpu_check_passes_from_its_pack(cuda, any_mpi, tmp_path):
     assert "libcuda.so.1" not in names and any(name.startswith("libsqlite3") for name in names)
     run("tar", "xf", "pack.tar", cwd=tmp_path)
     packed = tmp_path / "trace-run-gpu-check/gpu-check"
-    for _ in range(4):  # its times allow for a GPU, not for a busy machine
-        passed = run(packed, cwd=tmp_path, env=cuda.variables("gpus=2"), status=None)
-        if passed.returncode == 0:
-            break
-    assert passed.returncode == 0 and " 0 failed" in passed.stdout, str(passed)
+    passed = run(packed, cwd=tmp_path, env=cuda.variables("gpus=2", "backlog"))
+    assert " 0 failed" in passed.stdout
     failed = run(packed, cwd=tmp_path, env=cuda.variables("drop=2"), status=1)
     assert "FAILED" in failed.stdout
 
 
 def test_the_benchmark_prints_both_modes(cuda):
     output = run(sys.executable, ROOT / "bench/gpu", "--build", cuda.double.parents[2], "--repeat",
-                 1,
-                 "--records", 20_000).stdout
+                 1, "--records", 20_000).stdout
     assert [line.split("|")[1].strip() for line in output.splitlines()[2:]] == ["trace", "profile"]

@@ -8,6 +8,8 @@
 //   hidden=HOW    a hidden peer is `listed` as an invisible device, has an `unlisted` number, an
 //                 `invalid` one, the same as the `own` device, or the copy is a `plain` DtoD
 //   overlap       work starts before its predecessor on the stream has ended, and before its launch
+//   backlog       all work between two waits counts as launched with the first, as by a host that
+//                 is never held up
 //   wrap          correlation ids wrap around soon
 //   inner-ids     the driver's calls within the runtime's have correlation ids of their own
 //   silent=N      every Nth call of the runtime has no callbacks

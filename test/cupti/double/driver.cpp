@@ -18,6 +18,7 @@ struct State {
     std::vector<CUstream> streams;
     std::uint32_t contexts = 0;
     std::uint32_t last_stream_id = 12;
+    std::uint64_t backlog_since = 0;  // the first launch after the host last waited
 };
 
 // Never destroyed: CUDA is called from exit handlers.
@@ -40,19 +41,28 @@ std::uint64_t free_at(CUstream stream) {
     return resolve(stream)->free_at;
 }
 
+void wait_until(std::uint64_t time) {
+    sleep_until(time);
+    const std::lock_guard guard(state().lock);
+    state().backlog_since = 0;
+}
+
 }  // namespace
 
 CUcontext current_context() { return current; }
 
 void enqueue(Operation operation, CUstream stream) {
     static const bool overlaps = number_option("overlap") != 0;
+    static const bool has_backlog = number_option("backlog") != 0;
     stream = resolve(stream);
     if (stream->capture != nullptr) return stream->capture->nodes.push_back(operation);
     {
         const std::lock_guard guard(state().lock);
         const std::uint64_t duration = operation.end;
-        operation.start = overlaps ? std::max(now() - 50'000, stream->free_at - duration / 2)
-                                   : std::max(now() + launch_latency_ns, stream->free_at);
+        if (state().backlog_since == 0) state().backlog_since = now();
+        const std::uint64_t launched = has_backlog ? state().backlog_since : now();
+        operation.start = overlaps ? std::max(launched - 50'000, stream->free_at - duration / 2)
+                                   : std::max(launched + launch_latency_ns, stream->free_at);
         stream->free_at = operation.end = operation.start + duration;
     }
     operation.device = stream->context->device;
@@ -63,7 +73,7 @@ void enqueue(Operation operation, CUstream stream) {
     submit(operation);
 }
 
-void synchronise(CUstream stream) { sleep_until(free_at(stream)); }
+void synchronise(CUstream stream) { wait_until(free_at(stream)); }
 
 }  // namespace cuda_double
 
@@ -138,7 +148,7 @@ CUresult cuCtxSynchronize() {
         if (stream->context == current) end = std::max(end, stream->free_at);
     }
     guard.unlock();
-    sleep_until(end);
+    wait_until(end);
     return CUDA_SUCCESS;
 }
 

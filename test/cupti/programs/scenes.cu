@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "examples/cuda/common.cuh"
+#include "test/harness/timing.h"
 
 __global__ void ncclDevKernel_AllReduce() {}
 
@@ -53,7 +54,7 @@ void poll() {
     std::printf("%ld\n", polls);
 }
 
-// Leaves the GPU idle for three reasons.
+// Leaves the GPU idle for four reasons.
 void stall() {
     int ends[2];
     char byte = 0;
@@ -62,28 +63,33 @@ void stall() {
     launch(1);
     if (pipe(ends) != 0) std::abort();
     std::thread writer([&] {
+        await_blocked_main_thread();
         usleep(60000);
         if (write(ends[1], &byte, 1) != 1) std::abort();
     });
     if (read(ends[0], &byte, 1) != 1) std::abort();
     launch(1);
-    writer.join();
+    usleep(60000);  // the sleep
+    launch(1);
     CHECK(cudaSetDevice(1));
     launch(1, 60 * millisecond);
     wait_for_gpu();
     CHECK(cudaSetDevice(0));
     launch(1);
     wait_for_gpu();
+    writer.join();
 }
 
-// One kernel every 10 ms, within a range that began long before.
+// One kernel every 10 ms, within a range that began long before. Prints when each was.
 void tick(int count) {
     nvtxRangePushA("all");
     for (int index = 0; index < count; ++index) {
+        const long long begin = run_age_ns();
         nvtxRangePushA("tick");
         launch(1, 10 * millisecond);
         wait_for_gpu();
         nvtxRangePop();
+        std::printf("%lld %lld\n", begin, run_age_ns());
     }
     nvtxRangePop();
 }
