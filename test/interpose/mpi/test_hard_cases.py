@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness.commands import run
+from harness.commands import SPINNING, run
 
 
 def test_failing_calls_fail_as_they_do_untraced(mpi, build, tracer):
@@ -34,24 +34,26 @@ def test_requests_finished_on_another_thread(mpi, build, tracer):
 
 
 def test_empty_polls_are_folded_and_counted(mpi, build, tracer):
-    result = tracer.run(*mpi.launch(1), build("programs/polls.c", mpi=mpi), 20_000)
+    result = tracer.run(*mpi.launch(1), build("programs/polls.c", mpi=mpi), 20_000, env=SPINNING)
     assert result.check()["messages"]["matched"] == 2
-    for poll in ("MPI_Iprobe", "MPI_Test"):
+    stalls = map(int, result.stdout.split())
+    for poll, held_up in zip(("MPI_Iprobe", "MPI_Test"), stalls, strict=True):
         assert result.totals()[poll] == 20_000
         regions = result.trace.calls()[poll]
         folded = [event.attributes["folded calls"] for event in result.trace.select(region=poll)
                   if "folded calls" in event.attributes]
-        assert sum(folded) + regions - len(folded) == 20_000
+        # A stall ends a run of polls, and a run of under a microsecond is in the totals alone.
+        assert 20_000 - 100 * held_up <= sum(folded) + regions - len(folded) <= 20_000
         assert regions < 2000
 
 
 def test_work_between_untimed_polls_is_not_taken_for_theirs(any_mpi, build, tracer):
-    result = tracer.run(*any_mpi.launch(1), build("programs/bursts.c", mpi=any_mpi),
-                        env={"OMPI_MCA_mpi_yield_when_idle": "0"})
+    result = tracer.run(*any_mpi.launch(1), build("programs/bursts.c", mpi=any_mpi), env=SPINNING)
     result.check()
     calls, timed = (result.totals(column)["MPI_Test"] for column in ("calls", "timed_calls"))
     assert calls == 200 * 130 and calls / 2 < timed < calls
-    assert result.totals("total_ns")["MPI_Test"] < int(result.stdout) / 2
+    worked_ns, other_ns = map(int, result.stdout.split())
+    assert result.totals("total_ns")["MPI_Test"] < other_ns + worked_ns / 4
 
 
 def test_every_call_records_each_poll(mpi, build, tracer):

@@ -6,13 +6,14 @@ from harness.commands import require, run
 
 BASH = r"""
 exec 3> three; echo kept >&3; exec 3>&-
-while read -r word; do echo "<$word>"; done < <(printf '%s\n' one two; cat three)
+while read -r word; do echo "<$word>"; done < <(printf '%s\n' one two; cat three); wait $!
 cat <<< "$(echo nested "$(echo deeper)")" | tr a-z A-Z
 (exit 3); echo "subshell $?"
 sleep 5 & kill $!; wait $!; echo "killed $?"
 yes | head -n 1; echo "pipe ${PIPESTATUS[*]}"
 trap 'echo trapped' USR1; kill -USR1 $$
 coproc cat; echo echoed >&"${COPROC[1]}"; read -r word <&"${COPROC[0]}"; echo "$word"
+input=${COPROC[1]} helper=$COPROC_PID; exec {input}>&-; wait $helper
 env -i env; ls /proc/self/fd; echo complaint >&2; exit 7
 """
 GIT = """

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.commands import run
+from harness.sources import line_ending_in
 
 both_ways = pytest.mark.parametrize("options", [[], ["--every-call"]],
                                     ids=["folded", "every-call"])
@@ -80,9 +81,7 @@ def test_the_standard_library_comes_through(tracer, build, options):
         assert held == 400 + totals["pthread_cond_wait"]
 
     # The site is the program's line, not one in the headers that were inlined there.
-    source = Path(__file__).with_name("programs") / "queue.cpp"
-    line = next(number for number, text in enumerate(source.read_text().splitlines(), 1)
-                if "// the site" in text)
+    line = line_ending_in(Path(__file__).with_name("programs") / "queue.cpp", "the site")
     assert {(Path(row["source_file"]).name, row["source_line"])
             for row in tracer.report("calls", result, "--sites")
             if row["name"] == "pthread_mutex_lock"} == {("queue.cpp", line)}

@@ -21,12 +21,7 @@ def chosen(counts):
 
 def enclosing(trace, name):
     """What is around each entry of this function, outermost first."""
-    contexts, regions = trace.tables["CallingContext"], trace.names("Region")
-
-    def path(context):
-        known = context in contexts
-        return (*path(contexts[context].parent), regions[contexts[context].region]) if known else ()
-    paths = {path(event.context) for event in trace.select("Enter")}
+    paths = {trace.path_of(event.context) for event in trace.select("Enter")}
     return {each[:-1] for each in paths if each[-1] == name}
 
 

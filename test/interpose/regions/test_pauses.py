@@ -55,4 +55,5 @@ def test_what_straddles_a_pause(build, tracer):
     ((peak, unfreed),) = result.query("SELECT peak_heap_bytes, unfreed_bytes FROM processes")
     assert peak > 4 << 20 and 0 < unfreed < 1 << 20
     times = result.totals("total_ns")
-    assert times["(paused)"] > 200e6 and times["around"] < times["(paused)"]
+    ((life_ns,),) = result.query("SELECT end_ns - start_ns FROM processes")
+    assert 200e6 < times["(paused)"] < life_ns - times["around"]

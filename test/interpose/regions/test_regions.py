@@ -7,14 +7,10 @@ from pathlib import Path
 import pytest
 
 from harness.commands import ROOT, run
+from harness.sources import line_ending_in
 
 PROGRAMS = Path(__file__).with_name("programs")
 API = ROOT / "api"
-
-
-def line_of(source):
-    lines = (PROGRAMS / source).read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if "the place" in line)
 
 
 def outline(result, *names):
@@ -26,16 +22,6 @@ def counter_values(result, name):
     members = result.trace.names("MetricMember")
     return [struct.unpack("d", struct.pack("Q", event.metricValues[0]))[0]
             for event in result.trace.select("Metric") if members[event.metric] == name]
-
-
-def shown_stack(result, event):
-    """What a viewer's timeline shows at an event, outermost first."""
-    contexts, regions = result.trace.tables["CallingContext"], result.trace.names("Region")
-    stack, context = [], event.context
-    while context in contexts:
-        stack.insert(0, regions[contexts[context].region])
-        context = contexts[context].parent
-    return stack
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +49,8 @@ def test_each_language(build, tracer, source, flags):
     if source.endswith(".py"):
         return
     (site,) = [row for row in tracer.report("calls", result, "--sites") if row["name"] == "inner"]
-    assert (Path(site["source_file"]).name, site["source_line"]) == (source, line_of(source))
+    assert (Path(site["source_file"]).name, site["source_line"]) == (
+        source, line_ending_in(PROGRAMS / source, "the place"))
 
 
 @pytest.mark.parametrize("options", [(), ("-t", "all,-sample")])
@@ -79,7 +66,7 @@ def test_regions_hold_the_calls_and_samples_within_them(marked, tracer, options)
     assert row["calls"] == 3 and row["total_ns"] > 90e6
     if not options:
         sample = next(event for event in result.trace.select("Sample") if "spin" in event.region)
-        assert [name.split("::")[-1] for name in shown_stack(result, sample)[-5:]] == [
+        assert [name.split("::")[-1] for name in result.trace.path_of(sample.context)[-5:]] == [
             "main", "steps()", "all <steps>", "write", "spin(double)"]
         assert "spin" in tracer.report("hotspots", result)[0]["function"]
 
@@ -162,9 +149,9 @@ def test_instrumented_functions_are_exact_events(instrumented, tracer, options):
     assert times[FIBONACCI] == longest[FIBONACCI] < times["main"]
     if not options:
         sample = result.trace.select("Sample", region="uninstrumented()")[0]
-        assert shown_stack(result, sample) == ["main", "works()", "uninstrumented()"]
+        assert result.trace.path_of(sample.context) == ("main", "works()", "uninstrumented()")
         (sleep,) = result.trace.select("Enter", region="usleep")
-        assert shown_stack(result, sleep) == ["main", "works()", "usleep"]
+        assert result.trace.path_of(sleep.context) == ("main", "works()", "usleep")
 
 
 def test_a_filter_sees_the_names_of_instrumented_functions(instrumented, tracer):

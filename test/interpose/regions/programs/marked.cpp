@@ -9,6 +9,8 @@
 #include <string>
 #include <thread>
 
+#include "../../../harness/timing.h"
+
 namespace {
 
 [[gnu::noinline]] void spin(double seconds) {
@@ -58,8 +60,11 @@ void mistakes() {
 // The region begins within a traced call, and ends after it.
 void handler() {
     std::signal(SIGALRM, [](int) { trace_run_begin("from a handler"); });
-    ualarm(2000, 0);
-    sleep(5);
+    const std::jthread alarm([sleeper = pthread_self()] {
+        await_blocked_main_thread();
+        pthread_kill(sleeper, SIGALRM);
+    });
+    sleep(100);
     trace_run_end("from a handler");
 }
 
