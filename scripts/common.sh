@@ -2,7 +2,7 @@
 # What the scripts share: installing packages, building, and counting results. Source it.
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build_dir=${BUILD_DIR:-$checkout/build}
+build_dir=$(realpath --canonicalize-missing --no-symlinks "${BUILD_DIR:-$checkout/build}")
 passed=0 failed=0 skipped=0
 
 # Debian's and Ubuntu's names. "a|b" is one package that releases name differently.
