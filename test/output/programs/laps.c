@@ -3,10 +3,15 @@
 // MPI_Sendrecv and odd ones MPI_Sendrecv_replace. The file progress.RANK holds the rank's pid and
 // the number of laps that it has completed. After the laps, rank 1 meets its ENDING.
 // The ranks stay at the end of their first lap for as long as there is a file named hold.
+#include <fcntl.h>
 #include <mpi.h>
 #include <signal.h>
-
-#include "../../harness/timing.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static volatile long* map_progress(int rank) {
     char name[32];
@@ -46,7 +51,7 @@ int main(int argc, char** argv) {
                                  MPI_STATUS_IGNORE);
         }
         progress[1] = lap + 1;
-        while (lap == 0 && syscall(SYS_faccessat, AT_FDCWD, "hold", F_OK) == 0) doze();
+        while (lap == 0 && syscall(SYS_faccessat, AT_FDCWD, "hold", F_OK) == 0) usleep(1000);
         if (is_far && pause_us != 0) usleep(pause_us);
     }
     MPI_Barrier(MPI_COMM_WORLD);
