@@ -110,7 +110,10 @@ def test_a_window(any_mpi, build, tracer):
     assert result.totals()["MPI_Sendrecv_replace"] == 200
     spans = "".join((tracer.cwd / f"spans.{rank}").read_text() for rank in (0, 1)).splitlines()
     assert_fits_window(figures["calls"].get("MPI_Sendrecv_replace", 0), spans, 700, 300)
-    assert figures["duration_s"] < 0.35
+    # A call that receives a message keeps its true end, so only the starts are bounded.
+    if figures["calls"]:
+        times = [event.time for event in result.trace.select("Enter")]
+        assert (max(times) - min(times)) / result.trace.ticks_per_second < 0.31
 
 
 def test_results_hold_no_variables_and_scratch_is_private(laps, tracer):
