@@ -69,14 +69,14 @@ void run_on_helper_thread(Errand& errand) {
 
 }  // namespace
 
-Unobserved::Unobserved() : outermost_(!local.exclusive) {
-    local.exclusive = true;
+Unobserved::Unobserved() : outermost_(!local.unobserved) {
+    local.unobserved = true;
     local.usual = nullptr;
 }
 
 Unobserved::~Unobserved() {
     if (!outermost_) return;
-    local.exclusive = false;
+    local.unobserved = false;
     if (local.kind != journal::ThreadKind::library && local.vforked == 0)
         local.usual = local.thread;
 }

@@ -70,7 +70,7 @@ struct Local {
     std::uint32_t stream = 0;     // if its creator has chosen the number
     std::uint32_t io_parent = 0;  // the MPI-IO handle whose call it is in
     journal::ThreadKind kind = journal::ThreadKind::orphan;
-    bool exclusive = false;    // it is inside an Exclusive section
+    bool unobserved = false;   // its calls are the tracer's own, as in an Exclusive section
     std::uint8_t vforked = 0;  // unless 0, it has called vfork, and this may be the child
     bool no_room = false;      // the live file had no slot for it
 };

@@ -137,7 +137,7 @@ Loaded locate(const void* address) {
         const void* address;
         Loaded found;
     } search{address, {}};
-    if (locate_without_lock(address, search.found) || local.exclusive) return search.found;
+    if (locate_without_lock(address, search.found) || local.unobserved) return search.found;
     dl_iterate_phdr(
         [](dl_phdr_info* info, std::size_t, void* argument) {
             auto& wanted = *static_cast<Search*>(argument);

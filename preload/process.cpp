@@ -239,7 +239,7 @@ void finish_at_exit(int status, void* /*unused*/) {
 std::span<const Hooks> all_hooks() { return {__start_trace_run_hooks, __stop_trace_run_hooks}; }
 
 bool is_tracing() {
-    if (local.exclusive) return false;
+    if (local.unobserved) return false;
     if (local.vforked != 0) {
         if (sys::call(SYS_getpid) != gate.pid) return false;
         if (--local.vforked == 0 && local.kind != journal::ThreadKind::library) {
@@ -264,7 +264,7 @@ void note_ending(Ending ending, std::uint32_t status) {
     process.ending_stream = local.thread != nullptr ? local.thread->state().stream : 0;
     fence();
     process.ending = ending;
-    if (!local.exclusive) run_hooks(&Hooks::leaving);
+    if (!local.unobserved) run_hooks(&Hooks::leaving);
 }
 
 void withdraw_ending() {

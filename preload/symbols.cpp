@@ -1,13 +1,16 @@
 #include "preload/symbols.hpp"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 
 #include "journal/system.hpp"
+#include "preload/exclusive.hpp"
 
 namespace trace_run::preload {
 namespace {
@@ -128,6 +131,10 @@ Symbol search_locked(const link_map* first, const char* name) {
     return search.found;
 }
 
+// An MPI's C library, its bindings, and the tools in front of them.
+constinit std::array<std::atomic<const link_map*>, 16> lasting_modules{};
+constinit std::atomic<std::size_t> pinned_count{0};
+
 }  // namespace
 
 Symbol find_symbol_in(const link_map* module, const char* name, Version version) {
@@ -180,6 +187,24 @@ Symbol find_next_symbol(const char* name, Version version) {
 }
 
 Symbol find_late_symbol(const char* name) { return search_locked(own_module()->l_next, name); }
+
+Symbol find_lasting_symbol(const char* name) {
+    const Symbol symbol = find_late_symbol(name);
+    for (std::atomic<const link_map*>& place : lasting_modules) {
+        const link_map* holder = nullptr;
+        if (place.compare_exchange_strong(holder, symbol.module) || holder == symbol.module) break;
+    }
+    return symbol;
+}
+
+void pin_lasting_modules() {
+    for (std::size_t index = pinned_count;
+         index < lasting_modules.size() && lasting_modules[index] != nullptr; ++index) {
+        const Unobserved ours;
+        dlopen(lasting_modules[index].load()->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+        pinned_count = index + 1;
+    }
+}
 
 Symbol find_first_symbol(const char* name) { return search_locked(_r_debug.r_map, name); }
 

@@ -33,6 +33,11 @@ Symbol find_next_symbol(const char* name, Version version = Version::usual);
 // The same for any name, under the loader's lock.
 Symbol find_late_symbol(const char* name);
 
+// The same for an address that is kept for good: its module will not be unloaded.
+Symbol find_lasting_symbol(const char* name);
+// Sees to that, before each dlclose. Only there does a dlopen of ours leave dlerror as it would be.
+void pin_lasting_modules();
+
 // The definition that the program's own references resolve to, under the loader's lock.
 Symbol find_first_symbol(const char* name);
 

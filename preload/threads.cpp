@@ -246,7 +246,7 @@ void start_threads(const Exclusive& /*section*/, bool forked) {
         threads.first = nullptr;
         threads.strangers = {};
         threads.slots = threads.ending = 0;
-        local = {.exclusive = true};
+        local = {.unobserved = true};
     }
     if (!threads.has_exit_key) {
         threads.has_exit_key = pthread_key_create(&threads.exit_key, on_thread_exit) == 0;

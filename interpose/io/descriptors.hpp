@@ -32,7 +32,7 @@ public:
     }
     // No signal handler may use the stream that it has interrupted, so only threads can interfere.
     [[gnu::always_inline]] void add_for_stream(IoMode mode, std::uint64_t bytes) {
-        if (!is_only_thread()) return add(mode, bytes);
+        if (!preload::is_single_threaded()) return add(mode, bytes);
         of(mode).store(of(mode).load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
     }
     [[gnu::always_inline]] std::uint64_t take(IoMode mode) {

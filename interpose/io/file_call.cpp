@@ -149,10 +149,12 @@ void FileCall::end_on_path(bool succeeded, int folder, const char* path, Effect 
     finish();
 }
 
-void settle_descriptors() {
+void settle_descriptors(unsigned first, unsigned last) {
     const Origin origin{function_named<"(remaining I/O)", Api::io, Role::file_io, Inside::program>,
                         nullptr};
-    for (int number = 0; number < descriptor_limit(); ++number) {
+    for (unsigned each = first; each < static_cast<unsigned>(descriptor_limit()) && each <= last;
+         ++each) {
+        const auto number = static_cast<int>(each);
         const Descriptor* descriptor = find_descriptor(number);
         if (descriptor != nullptr && !(descriptor->folded.empty() && descriptor->unseen.empty())) {
             FileCall(origin, number).end_settling();

@@ -92,8 +92,9 @@ private:
     Opening opening_;
 };
 
-// Records what is left of all descriptors' bytes, because the program is about to end or exec.
-void settle_descriptors();
+// Records what is left of these descriptors' bytes, because they are about to be closed, or the
+// program to end or exec.
+void settle_descriptors(unsigned first = 0, unsigned last = ~0U);
 
 // The way of a transfer. It is here so that the most frequent wrappers can be flattened around it;
 // the others share one copy.

@@ -5,6 +5,7 @@
 #include <cstdarg>
 
 #include "interpose/io/file_call.hpp"
+#include "preload/process.hpp"
 
 namespace trace_run::interpose {
 namespace {
@@ -200,14 +201,19 @@ TRACE_RUN_WRAP(inotify_init1, inotify_init1, Makes, int, int)
 TRACE_RUN_WRAP(posix_openpt, posix_openpt, Makes, int, int)
 
 // Forgetting a descriptor that stays open does no harm: its next use finds it again.
+static void let_go(unsigned first, unsigned last) {
+    if (preload::is_tracing()) settle_descriptors(first, last);
+    forget_descriptors(first, last);
+}
+
 TRACE_RUN_EXPORT(int, close_range, unsigned first, unsigned last, int flags) {
     constexpr int only_marks_close_on_exec = 4;
-    if ((flags & only_marks_close_on_exec) == 0) forget_descriptors(first, last);
+    if ((flags & only_marks_close_on_exec) == 0) let_go(first, last);
     return TRACE_RUN_REAL(close_range)(first, last, flags);
 }
 
 TRACE_RUN_EXPORT(void, closefrom, int first) {
-    forget_descriptors(static_cast<unsigned>(std::max(first, 0)), ~0U);
+    let_go(static_cast<unsigned>(std::max(first, 0)), ~0U);
     TRACE_RUN_REAL(closefrom)(first);
 }
 

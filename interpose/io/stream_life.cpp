@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "interpose/io/stream_call.hpp"
-#include "interpose/process/shell.hpp"
 #include "journal/text.hpp"
+#include "preload/shell.hpp"
 
 namespace trace_run::interpose {
 namespace {
@@ -48,7 +48,7 @@ struct OpenCommand : OpenStream {
     static FILE* run(Origin origin, auto real, Text command, Text mode) {
         FileCall call(origin, FileCall::no_descriptor, IoLayer::stdio);
         FILE* stream = [&] {
-            const ShellEnvironment environment;
+            const preload::ShellEnvironment environment;
             return real(command, mode);
         }();
         return end_opening(call, stream, nullptr, mode);

@@ -9,17 +9,11 @@
 #include <cstdio>
 
 #include "preload/gate.hpp"
-
-// Since glibc 2.32.
-extern "C" [[gnu::weak]] char __libc_single_threaded;
+#include "preload/single_threaded.hpp"
 
 #pragma GCC visibility push(hidden)
 
 namespace trace_run::interpose {
-
-inline bool is_only_thread() {
-    return &__libc_single_threaded != nullptr && __libc_single_threaded != 0;
-}
 
 // Bits of FILE::_flags. They are part of glibc's ABI, but no longer in its headers.
 namespace stream_flag {
@@ -97,7 +91,7 @@ private:
         for (std::uint64_t old = word_.load(std::memory_order_acquire);;) {
             const std::uint32_t level = level_of(stream);
             const std::uint64_t word = ((old >> 32 << 32) + calls + one_change) | level;
-            if (is_only_thread()) {
+            if (preload::is_single_threaded()) {
                 word_.store(word, std::memory_order_relaxed);
                 return {old, level};
             }

@@ -73,12 +73,13 @@ Change follow_blocks(const HeapCall& call, const Leaving& old, void* block, cons
     return change;
 }
 
+// `time` is 0 if the clock was not read.
 void apply(Thread& thread, const Change& change, Ticks time, bool is_large) {
     const bool has_shrunk = change.freed != nullptr && shrink_heap(thread, change.freed_bytes);
     const bool has_grown = change.made != nullptr && grow_heap(thread, change.made_bytes);
     if (is_large || has_shrunk || has_grown) {
         publish_heap(thread, is_large ? Show::now : Show::when_due);
-    } else {
+    } else if (time != 0) {
         refresh_heap(thread, time);
     }
 }

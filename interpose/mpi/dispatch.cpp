@@ -35,7 +35,7 @@ constinit std::array<void*, entry_count> wrappers{};
 void* find_next(std::size_t entry) {
     journal::FixedText<64> name;
     name << (entry % 2 == 0 ? "" : "P") << functions[entry / 2].name;
-    return preload::find_late_symbol(name.c_str()).address;
+    return preload::find_lasting_symbol(name.c_str()).address;
 }
 
 // Of the back ends with the library's ABI, the one for its version of the standard.

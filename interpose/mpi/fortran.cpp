@@ -21,7 +21,7 @@ Binding* binding_around(const void* frame) {
 
 Binding::Binding(FortranSymbol& symbol, const char* name, std::uint32_t id, const void* caller)
     : symbol_(symbol), caller_(caller), id_(id) {
-    if (symbol.next == nullptr) symbol.next = preload::find_late_symbol(name).address;
+    if (symbol.next == nullptr) symbol.next = preload::find_lasting_symbol(name).address;
     if (!load_backend()) return;
     outer_ = binding_around(this);
     depth_ = open_calls();

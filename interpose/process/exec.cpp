@@ -8,9 +8,9 @@
 
 #include "interpose/io/file_call.hpp"
 #include "interpose/libc_wrapper.hpp"
-#include "interpose/process/shell.hpp"
 #include "preload/hooks.hpp"
 #include "preload/process.hpp"
+#include "preload/shell.hpp"
 #include "preload/signals.hpp"
 #include "preload/variables.hpp"
 
@@ -62,7 +62,7 @@ struct System {
 
     static int run(Origin origin, auto real, const char* command) {
         SharedCall call(origin);
-        const ShellEnvironment environment;
+        const preload::ShellEnvironment environment;
         const int status = real(command);
         call.end(SharedCall::As::event);
         return status;

@@ -86,6 +86,7 @@ TRACE_RUN_JUMP(siglongjmp)
 TRACE_RUN_JUMP(__longjmp_chk)
 
 TRACE_RUN_EXPORT(int, dlclose, void* library) {
+    preload::pin_lasting_modules();
     const int result = TRACE_RUN_REAL(dlclose)(library);
     openmp::forget_unloaded_runtimes();
     if (preload::is_tracing()) {

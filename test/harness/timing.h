@@ -30,16 +30,20 @@ static inline void doze(void) {
     syscall(SYS_nanosleep, &a_while, NULL);
 }
 
-// Returns once the first thread of this process is blocked in the kernel.
-static inline void await_blocked_main_thread(void) {
+// Returns once that thread of this process is blocked in the kernel.
+static inline void await_blocked(long thread) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%ld/stat", thread);
     for (;; doze()) {
         char status[256] = {0};
-        const long file = syscall(SYS_openat, AT_FDCWD, "/proc/self/stat", O_RDONLY);
+        const long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY);
         if (syscall(SYS_read, file, status, sizeof status - 1) <= 0) abort();
         syscall(SYS_close, file);
         if (strstr(status, ") S ") != NULL) return;
     }
 }
+
+static inline void await_blocked_main_thread(void) { await_blocked(syscall(SYS_getpid)); }
 
 // Zeros at first, and the same memory for all processes in this working folder.
 static inline void* shared_memory(size_t size) {

@@ -97,10 +97,13 @@ inline bool is_predefined(MPI_Datatype type) {
     const auto size = static_cast<std::uint64_t>(std::max<MPI_Count>(answer, 0));
     preload::Relaxed<std::uint64_t>& known =
         known_types[preload::spread(key(type), known_type_bits)];
-    // The first type keeps the place, so that two do not take turns asking.
-    if (known == 0 && key(type) >> handle_bits == 0) {
-        const bool is_named = size < must_ask && is_predefined(type);
-        known = key(type) | (is_named ? size : must_ask) << handle_bits;
+    // A predefined type keeps its place. A derived one is only spared the question of what it is.
+    const std::uint64_t as_derived = key(type) | must_ask << handle_bits;
+    const std::uint64_t holder = known;
+    if ((holder == 0 || holder >> handle_bits == must_ask) && holder != as_derived &&
+        key(type) >> handle_bits == 0) {
+        known =
+            size < must_ask && is_predefined(type) ? key(type) | size << handle_bits : as_derived;
     }
     return size;
 }

@@ -71,3 +71,12 @@ def test_a_killed_rank_keeps_every_call_that_it_completed(mpi, build, tracer, la
     assert result.totals(rank=1)["MPI_Sendrecv_replace"] == laps
     [(ending, number)] = result.query("SELECT ending, signal FROM processes WHERE rank = 1")
     assert ending != "exit" and number in (None, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("apis, calls", [("all", 2), ("none", 0)])
+def test_a_plugin_that_brings_mpi_can_be_loaded_again(mpi, build, tracer, apis, calls):
+    command = [build("programs/reloaded.c"),
+               build("programs/reloaded.c", "-DPLUGIN", "-shared", "-fPIC", mpi=mpi, name="a.so")]
+    result = tracer.run("-t", apis, *command)
+    assert result.stdout == run(*command).stdout
+    assert result.totals().get("MPI_Get_version", 0) == calls

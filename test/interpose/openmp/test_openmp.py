@@ -297,11 +297,14 @@ def test_every_call(scene):
 def test_calls_within_regions_and_a_fork(scene):
     result = scene("calls", "--every-call")
     check_teams(result)
-    for name in ("malloc", "write", "usleep"):
-        within = Counter(before.location
-                         for before, event in zip(result.trace.events, result.trace.events[1:])
-                         if event.record == "Enter" and event.region == name)
-        assert len(within) >= 2
+    in_team, within = set(), set()
+    for event in result.trace.events:
+        if event.record in ("ThreadTeamBegin", "ThreadTeamEnd"):
+            in_team ^= {event.location}
+        elif event.record == "Enter" and event.location in in_team:
+            within.add((event.region, event.location))
+    threads = Counter(name for name, _ in within)
+    assert [threads[name] for name in ("malloc", "write", "usleep")] == [2, 2, 2]
     assert (result.totals()["write"], result.totals()["usleep"]) == (2, 2)
     assert result.trace.calls()[named("parallel", "scenes.c", "child")] == 1
 
@@ -334,9 +337,9 @@ def test_a_workers_last_region_ends_with_the_primary_threads(scene):
 
 
 def test_a_window_within_a_region(scene):
-    result = scene("one_long_region", "--delay", "100ms", "--duration", "150ms")
+    result = scene("until_700_ms", "--delay", "100ms", "--duration", "500ms")
     assert check_teams(result, partial=True)["ThreadTeamBegin"] == 2
-    assert 0 < by_kind(result.trace.calls())["barrier"] < by_kind(result.totals())["barrier"] == 60
+    assert 0 < by_kind(result.trace.calls())["barrier"] < by_kind(result.totals())["barrier"]
 
 
 def test_a_region_counts_from_the_end_of_a_pause(scene):

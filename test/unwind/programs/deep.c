@@ -23,6 +23,5 @@ int main(int argc, char** argv) {
         descend(atoi(argv[1]));
         if (age == 0 && clock() >= CLOCKS_PER_SEC / 25) age = run_age_ns();
     }
-    char line[32];
-    return write(STDOUT_FILENO, line, snprintf(line, sizeof line, "%lld\n", age)) < 0;
+    printf("%lld\n", age);
 }

@@ -10,20 +10,26 @@
 #include <unistd.h>
 
 #include "../../../../api/trace_run.h"
+#include "../../../harness/timing.h"
 
 enum { OFTEN = 6000 };
 
 static volatile long sink;
 
-static double seconds(clockid_t clock) {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+// Thread 1 returns once all others have gone on, and have fallen asleep at the next barrier.
+static void let_others_wait(void) {
+    static long threads[3];
+    static int arrivals;
+    threads[omp_get_thread_num()] = syscall(SYS_gettid);
+    arrive(&arrivals);
+    if (omp_get_thread_num() != 1) return;
+    await_arrivals(&arrivals, omp_get_num_threads());
+    for (int other = 0; other < omp_get_num_threads(); other += 2) await_blocked(threads[other]);
 }
 
 __attribute__((noinline)) static void burn(double duration) {
-    const double end = seconds(CLOCK_THREAD_CPUTIME_ID) + duration;
-    while (seconds(CLOCK_THREAD_CPUTIME_ID) < end) {
+    const long long end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + (long long)(duration * 1e9);
+    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end) {
         for (int i = 0; i < 20000; i++) sink = i;
     }
 }
@@ -49,6 +55,7 @@ static void tiny(void) {
     for (int i = 0; i < OFTEN; i++) {
 #pragma omp parallel num_threads(2) /* tiny */
         {
+            if (i == OFTEN / 2) let_others_wait();
             if (i == OFTEN / 2 && omp_get_thread_num() == 1) usleep(20000);
         }
     }
@@ -115,8 +122,8 @@ static void calls(void) {
 static void killed_inside(void) {
 #pragma omp parallel num_threads(3)
     {
+        let_others_wait();
         if (omp_get_thread_num() == 1) {
-            usleep(50000);
 #pragma omp critical
             raise(SIGKILL);
         }
@@ -124,9 +131,10 @@ static void killed_inside(void) {
 }
 
 static void killed_after(void) {
+    const long long start = now_ns();
 #pragma omp parallel num_threads(2)
     usleep(omp_get_thread_num() == 0 ? 20000 : 0);
-    usleep(200000);
+    usleep((useconds_t)((now_ns() - start) / 500));
     raise(SIGKILL);
 }
 
@@ -134,6 +142,17 @@ static void one_long_region(void) {
 #pragma omp parallel num_threads(2)
     for (int i = 0; i < 30; i++) {
         usleep(10000);
+#pragma omp barrier
+    }
+}
+
+static void until_700_ms(void) {
+    int is_over = 0;
+#pragma omp parallel num_threads(2)
+    while (!is_over) {
+        usleep(10000);
+#pragma omp barrier
+        if (omp_get_thread_num() == 0) is_over = run_age_ns() > 700000000;
 #pragma omp barrier
     }
 }
@@ -186,6 +205,7 @@ static void resumed_uneven(void) {
 static void killed_while_waiting(void) {
 #pragma omp parallel num_threads(2)
     {
+        let_others_wait();
         if (omp_get_thread_num() == 1) {
             usleep(100000);
             raise(SIGKILL);
@@ -229,5 +249,6 @@ int main(int argc, char** argv) {
     SCENE(killed_inside);
     SCENE(killed_after);
     SCENE(one_long_region);
+    SCENE(until_700_ms);
     return 2;
 }
