@@ -1,7 +1,7 @@
 // Scalasca's delay costs, computed from the last wait to the first.
 #include "report/analysis/blame.hpp"
 
-#include <map>
+#include <set>
 
 namespace trace_run::report {
 namespace {
@@ -41,6 +41,7 @@ public:
         : trace_(trace),
           waits_(waits),
           whose_(whose),
+          part_of_(trace.paths().size(), Cost::elsewhere),
           knock_on_(trace.definitions().locations.size()) {
         choose_sites();
     }
@@ -52,9 +53,7 @@ public:
                 : 0;
         const auto length = static_cast<double>(wait.length());
         Cost cost;
-        const std::vector<Index>& sites = blame_.sites;
-        const auto site = std::find(sites.begin(), sites.end(), wait.path);
-        cost.by_site[site == sites.end() ? Cost::parts - 1 : site - sites.begin()] = own;
+        cost.by_site[part_of_[wait.path]] = own;
         if (const Cost* rate = knock_on_[wait.location].at(wait.begin)) {
             cost.add(*rate, length);
         } else if (own == 0) {
@@ -127,22 +126,37 @@ private:
                                               : kind != WaitKind::wait_at_finalize;
     }
 
+    // Call paths that differ only above their last caller are one site.
     void choose_sites() {
-        std::map<Index, Time> waited;
+        struct Site {
+            Time waited = 0;
+            std::set<Index> paths;
+        };
+        const CallPaths& paths = trace_.paths();
+        FlatMap<3, Site> found;
         for (const auto& [key, total] : waits_.totals) {
-            if (counts(key[0], static_cast<WaitKind>(key[2]))) waited[key[1]] += total.waited;
+            if (!counts(key[0], static_cast<WaitKind>(key[2]))) continue;
+            const CallPath& call = paths[key[1]];
+            Site& site = found[{call.region, call.site, paths[call.parent].region}];
+            site.waited += total.waited;
+            site.paths.insert(key[1]);
         }
-        std::vector<Index>& sites = blame_.sites;
-        for (const auto& entry : waited) sites.push_back(entry.first);
-        std::stable_sort(sites.begin(), sites.end(),
-                         [&](Index one, Index other) { return waited[one] > waited[other]; });
-        sites.resize(std::min(sites.size(), Cost::parts - 1));
+        std::vector<const Site*> sites;
+        for (const auto& entry : found) sites.push_back(&entry.second);
+        std::stable_sort(sites.begin(), sites.end(), [](const Site* one, const Site* other) {
+            return one->waited > other->waited;
+        });
+        for (std::size_t part = 0; part < std::min(sites.size(), Cost::elsewhere); ++part) {
+            blame_.sites.push_back(*sites[part]->paths.begin());
+            for (const Index path : sites[part]->paths) part_of_[path] = part;
+        }
     }
 
     const Trace& trace_;
     const Waits& waits_;
     WhoseWaits whose_;
     Blame blame_;
+    std::vector<std::size_t> part_of_;  // each call path, in a Cost
     std::vector<KnockOn> knock_on_;
     FlatMap<4, Share> shares_;    // by location, call path, the call after it, and brevity
     FlatMap<2, double> sampled_;  // by location and sampled code

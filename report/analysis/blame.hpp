@@ -10,6 +10,7 @@ namespace trace_run::report {
 // Nanoseconds of waiting, by where it was spent: in each of Blame::sites, and last anywhere else.
 struct Cost {
     static constexpr std::size_t parts = 6;
+    static constexpr std::size_t elsewhere = parts - 1;
     std::array<double, parts> by_site{};
 
     [[nodiscard]] double total() const {
@@ -32,7 +33,7 @@ struct Cause {
 };
 
 struct Blame {
-    std::vector<Index> sites;  // the call paths that waited longest
+    std::vector<Index> sites;  // a call path of each of the sites that waited longest
     std::vector<Cause> causes;
     // The latecomer was no busier than the waiter, as when a message between them was on its way.
     Cost unexplained;

@@ -1,4 +1,4 @@
-// The rules that look at totals. Those that follow the blame are in wait_findings.cpp.
+// The rules that look at totals. The others are in wait_findings.cpp and openmp_findings.cpp.
 #include "report/verdict/findings.hpp"
 
 #include <fmt/core.h>
@@ -16,9 +16,7 @@ using support::counted;
 using support::human_bytes;
 using support::human_duration;
 
-// Less than the one is never worth a finding. Less than the other is not, for what every program
-// has to do some of.
-constexpr double least_share = 0.05;
+// For what every program has to do some of.
 constexpr double least_share_of_necessities = 0.1;
 // Shares of less than this mean nothing, where the run is little but MPI_Init.
 constexpr Time shortest_run = 20'000'000;
@@ -153,20 +151,24 @@ private:
             ++ranks;
         }
         if (ranks < 2 || evidence_.efficiencies.jobs > 1) return;
-        const Heading mpi = gather([](const Spot& spot) {
+        Heading mpi = gather([](const Spot& spot) {
             return spot.is_mpi && spot.sort != Spot::Sort::mpi_start_or_end;
         });
-        const Time lost = ranks * busiest->outside_mpi - sum;
-        mpi_left_ = 1 - std::min(1.0, static_cast<double>(lost) /
-                                          static_cast<double>(std::max<Time>(mpi.sum.time, 1)));
+        const Time in_calls = mpi.sum.time;
+        for (const auto& [key, spot] : sheet_.spots) {
+            if (spot.waiting != 0) mpi.add(key.first, spot, spot.waiting);  // in MPI_Finalize
+        }
+        const Time excess = (ranks * busiest->outside_mpi - sum) / (ranks - 1);
+        const Time lost = std::min(ranks * busiest->outside_mpi - sum, mpi.sum.time);
+        mpi_left_ = std::min(1.0, static_cast<double>(mpi.sum.time - lost) /
+                                      static_cast<double>(std::max<Time>(in_calls, 1)));
         if (Finding* found = add("slow_rank", mpi, lost, evidence_.run, least_share, "ranks")) {
             found->ranks = sheet_.ranks_of({busiest->process});
             found->text += fmt::format(
                 " is lost to imbalance. {} spends {} more outside MPI than the others, which are "
                 "mostly in {} meanwhile.",
-                ranks_as_subject(found->ranks), human_duration(lost / (ranks - 1)),
-                mpi.place.in_words());
-            name_cause(*found, lost / (ranks - 1));
+                ranks_as_subject(found->ranks), human_duration(excess), mpi.place.in_words());
+            name_cause(*found, excess);
         }
     }
 

@@ -5,6 +5,9 @@
 
 namespace trace_run::report {
 
+// Less of the run than this is never worth a finding.
+inline constexpr double least_share = 0.05;
+
 struct Finding {
     std::string_view kind;
     Time cost = 0;                     // summed over ranks and threads

@@ -120,6 +120,30 @@ void add_folded_regions(ThreadTime& thread, const ThreadTime& counted) {
     thread.split[Use::compute] += worked;
 }
 
+// Ranks leave MPI_Init together, so each waits in MPI_Finalize for the longest of its job.
+void add_waiting_in_finalize(TimeSheet& sheet) {
+    std::map<Index, Time> longest;
+    for (const ThreadTime& thread : sheet.threads) {
+        if (!thread.is_main || !sheet.is_counted(thread)) continue;
+        Time& most = longest[sheet.processes[thread.process].job];
+        most = std::max(most, thread.end);
+    }
+    for (auto& [key, spot] : sheet.spots) {
+        if (!spot.ends_mpi) continue;
+        for (ThreadTime& thread : sheet.threads) {
+            const auto own = spot.by_process.find(thread.process);
+            if (!thread.is_main || own == spot.by_process.end()) continue;
+            const Time waited = std::min({longest[sheet.processes[thread.process].job] - thread.end,
+                                          own->second, thread.mpi_start_and_end});
+            thread.mpi_start_and_end -= waited;
+            thread.split[Use::mpi] += waited;
+            own->second -= waited;
+            spot.time -= waited;
+            spot.waiting += waited;
+        }
+    }
+}
+
 bool covers_whole_run(const TimeSheet& sheet, Profile& profile) {
     constexpr Time tolerance = 2'000'000;
     Time recorded = 0;
@@ -184,6 +208,7 @@ TimeSheet sheet_from_profile(Profile& profile) {
         thread.split[Use::compute] = std::max<Time>(0, thread.end - thread.split.total());
         thread.outside_mpi = std::max<Time>(0, thread.end - thread.in_mpi);
     }
+    add_waiting_in_finalize(sheet);
     support::Statement run =
         profile.query("SELECT max(end_ns) - min(start_ns) FROM chosen_processes");
     sheet.duration = run.step() ? run.integer(0) : 0;

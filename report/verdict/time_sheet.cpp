@@ -280,8 +280,8 @@ Spot& TimeSheet::spot(const Place& place, const Region& region) {
                             : region.activity == Activity::compute ? function
                                                                    : call;
     return spots
-        .try_emplace({place, sort},
-                     Spot{sort, region.activity, region.is_mpi, region.api == "openmp"})
+        .try_emplace({place, sort}, Spot{sort, region.activity, region.is_mpi,
+                                         region.api == "openmp", region.ends_mpi})
         .first->second;
 }
 

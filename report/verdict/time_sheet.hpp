@@ -105,6 +105,7 @@ struct Spot {
     Activity activity = Activity::compute;
     bool is_mpi = false;
     bool is_openmp = false;
+    bool ends_mpi = false;
     Time time = 0;  // without `waiting`
     Time waiting = 0;
     Time unfinished = 0;

@@ -10,6 +10,18 @@
 
 namespace trace_run::report {
 
+namespace {
+
+// As --from takes it: "2", "0.00001".
+std::string exact_seconds(Time time) {
+    constexpr Time second = 1'000'000'000;
+    if (time % second == 0) return std::to_string(time / second);
+    const std::string text = fmt::format("{}.{:09}", time / second, time % second);
+    return text.substr(0, text.find_last_not_of('0') + 1);
+}
+
+}  // namespace
+
 Verdict::Verdict(Input& input, const Request& request)
     : sheet(time_sheet(input, request)),
       efficiencies(efficiencies_of(sheet)),
@@ -80,9 +92,8 @@ std::string conclusion_of(const Verdict& verdict) {
 std::string command_for(const Finding& finding, const Request& request) {
     std::string command = fmt::format("trace-report {}", finding.next_report);
     if (finding.next_report != "status") {
-        if (request.from)
-            command += fmt::format(" --from {}", static_cast<double>(*request.from) / 1e9);
-        if (request.to) command += fmt::format(" --to {}", static_cast<double>(*request.to) / 1e9);
+        if (request.from) command += fmt::format(" --from {}", exact_seconds(*request.from));
+        if (request.to) command += fmt::format(" --to {}", exact_seconds(*request.to));
     }
     return fmt::format("{} {}{}", command, request.path.starts_with('-') ? "-- " : "",
                        support::shell_word(request.path));

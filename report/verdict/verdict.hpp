@@ -30,7 +30,7 @@ std::string left_out_text(const Verdict& verdict);
 // What to make of a run without findings; otherwise nothing.
 std::string conclusion_of(const Verdict& verdict);
 
-// The report to read next. With the selection, so that it shows the same part of the run.
+// The report to read next. With the selected times, so that it shows the same part of the run.
 std::string command_for(const Finding& finding, const Request& request);
 
 }  // namespace trace_run::report

@@ -39,6 +39,34 @@ struct Fault {
     [[nodiscard]] double passed_on() const { return 1 - direct / cost.total(); }
 };
 
+// One figure for the main thread of each counted process.
+class MainTimes {
+public:
+    MainTimes(const TimeSheet& sheet, auto time_of) {
+        for (const ThreadTime& thread : sheet.threads) {
+            if (thread.is_main && sheet.is_counted(thread))
+                sum_ += times_[thread.process] = time_of(thread);
+        }
+    }
+
+    // The mean over these processes, less that over the others.
+    [[nodiscard]] Time excess(const std::set<Index>& processes) const {
+        Time sum = 0;
+        Time count = 0;
+        for (const Index process : processes) {
+            if (!times_.contains(process)) continue;
+            sum += times_.at(process);
+            ++count;
+        }
+        const Time others = std::ssize(times_) - count;
+        return count == 0 || others == 0 ? 0 : sum / count - (sum_ - sum) / others;
+    }
+
+private:
+    std::map<Index, Time> times_;
+    Time sum_ = 0;
+};
+
 class WaitRules {
 public:
     WaitRules(const Evidence& evidence, std::vector<Finding>& findings)
@@ -48,6 +76,8 @@ public:
           defs_(trace_.definitions()),
           waits_(evidence.input.analysis().waits),
           blame_(trace_blame(trace_, waits_, WhoseWaits::summarys)),
+          folded_io_(sheet_, [](const ThreadTime& thread) { return thread.folded_io; }),
+          compute_(sheet_, [](const ThreadTime& thread) { return thread.split[Use::compute]; }),
           findings_(findings) {}
 
     WaitingForMpi apply(bool is_flood) {
@@ -94,7 +124,10 @@ private:
         std::transform(by_process.begin(), by_process.end(), costs.begin(),
                        [](const auto& entry) { return entry.second.cost.total(); });
         std::sort(costs.begin(), costs.end());
-        const double least = std::max(2 * costs[(costs.size() - 1) / 2], costs.back() / 5);
+        // One that is small beside the worst is named only if it makes a finding on its own.
+        const double noise =
+            std::min(costs.back() / 5, least_share * static_cast<double>(evidence_.run));
+        const double least = std::max(2 * costs[(costs.size() - 1) / 2], noise);
 
         std::map<std::string, Fault> culprits;  // by the function at fault
         Fault rest;
@@ -120,10 +153,8 @@ private:
 
     // What the process has more of than the others, if that is mostly I/O that was only counted.
     [[nodiscard]] std::optional<Place> folded_io_of(Index process, const Fault& fault) const {
-        const Time io =
-            excess({process}, [](const ThreadTime& thread) { return thread.folded_io; });
-        const Time compute =
-            excess({process}, [](const ThreadTime& thread) { return thread.split[Use::compute]; });
+        const Time io = folded_io_.excess({process});
+        const Time compute = compute_.excess({process});
         // Formatting and the tracer's own work between such calls take about as long as they do.
         if (3 * io < compute || !can_explain(io, fault.cost.total())) return std::nullopt;
         std::map<Place, Time> places;
@@ -134,32 +165,17 @@ private:
         return places.empty() ? std::nullopt : std::optional(largest_in(places)->first);
     }
 
-    // The mean over these processes' main threads, less that over the others'.
-    [[nodiscard]] Time excess(const std::set<Index>& processes, auto time_of) const {
-        std::array<Time, 2> sums{};
-        std::array<Time, 2> counts{};
-        for (const ThreadTime& thread : sheet_.threads) {
-            if (!thread.is_main || !sheet_.is_counted(thread)) continue;
-            const std::size_t side = processes.contains(thread.process) ? 0 : 1;
-            sums[side] += time_of(thread);
-            ++counts[side];
-        }
-        return counts[0] == 0 || counts[1] == 0 ? 0 : sums[0] / counts[0] - sums[1] / counts[1];
-    }
-
     [[nodiscard]] Time excess_in(const Fault& fault, const Place& place) const {
-        if (place.name == CallPaths::root_name) {
-            return excess(fault.processes,
-                          [](const ThreadTime& thread) { return thread.split[Use::compute]; });
-        }
+        if (place.name == CallPaths::root_name) return compute_.excess(fault.processes);
         std::map<Index, Time> times;
         for (const auto& [key, spot] : sheet_.spots) {
             if (key.first.name != place.name || spot.sort == Spot::Sort::kernel) continue;
             for (const auto& [process, time] : spot.by_process)
                 times[process] = std::max(times[process], time);
         }
-        return excess(fault.processes,
-                      [&times](const ThreadTime& thread) { return times[thread.process]; });
+        const MainTimes there(sheet_,
+                              [&times](const ThreadTime& thread) { return times[thread.process]; });
+        return there.excess(fault.processes);
     }
 
     // The line of that function at which these processes have the most samples.
@@ -181,11 +197,27 @@ private:
         double last_arrivals = 0;  // the share of the waits there that are for its processes
     };
 
-    Scene open(Finding& finding, const Fault& fault) const {
-        std::map<Place, double> sites;
-        for (std::size_t part = 0; part < blame_.sites.size(); ++part) {
-            sites[Place::of(trace_, blame_.sites[part])] += fault.cost.by_site[part];
+    // The blame follows only the costliest sites. Of the others, it is known who was waited for.
+    [[nodiscard]] std::map<Place, double> cost_by_place(const Fault& fault) const {
+        std::map<Place, double> costs;
+        for (std::size_t part = 0; part < blame_.sites.size(); ++part)
+            costs[Place::of(trace_, blame_.sites[part])] += fault.cost.by_site[part];
+        std::map<Index, Time> by_path;
+        for (const auto& [key, total] : waits_.totals) {
+            if (trace_.is_chosen(key[0]) &&
+                fault.processes.contains(defs_.locations[key[3]].process))
+                by_path[key[1]] += total.waited;
         }
+        std::map<Place, double> direct;
+        for (const auto& [path, waited] : by_path)
+            direct[Place::of(trace_, path)] += static_cast<double>(waited);
+        for (const auto& [place, waited] : direct)
+            costs.try_emplace(place, std::min(waited, fault.cost.by_site[Cost::elsewhere]));
+        return costs;
+    }
+
+    Scene open(Finding& finding, const Fault& fault) const {
+        const std::map<Place, double> sites = cost_by_place(fault);
         const auto [place, there] = *largest_in(sites);
         std::map<WaitKind, Time> kinds;
         std::array<double, 2> waits{};  // for others, and for its processes
@@ -260,15 +292,22 @@ private:
     void tell_rest(const Fault& fault) {
         Finding& finding = findings_.emplace_back();
         open(finding, fault);
+        const bool is_one = finding.ranks.size() <= 1;
         const bool take_turns =
-            fault.passed_on() >= least_passed_on_in_a_chain ||
-            (evidence_.efficiencies.communication.value_or(1) < 0.55 && finding.share > 0.45);
+            !is_one &&
+            (fault.passed_on() >= least_passed_on_in_a_chain ||
+             (evidence_.efficiencies.communication.value_or(1) < 0.55 && finding.share > 0.45));
         finding.kind = take_turns ? "serialisation" : "varying_imbalance";
         const Place& cause = fault.place();
-        finding.text +=
-            fmt::format(" No single rank is to blame: {} {}", support::named_ranks(finding.ranks),
-                        take_turns ? "work one after another, not side by side"
-                                   : "each keep the others waiting at times");
+        if (is_one) {
+            finding.text += fmt::format(" {} keeps the others waiting at times",
+                                        ranks_as_subject(finding.ranks));
+        } else {
+            finding.text += fmt::format(" No single rank is to blame: {} {}",
+                                        support::named_ranks(finding.ranks),
+                                        take_turns ? "work one after another, not side by side"
+                                                   : "each keep the others waiting at times");
+        }
         const bool is_named = cause.name != CallPaths::root_name || !cause.site.empty();
         finding.text += is_named ? fmt::format(", mostly in {}.", cause.in_words()) : ".";
         if (take_turns) finding.next_report = "critical_path";
@@ -305,6 +344,8 @@ private:
     const Definitions& defs_;
     const Waits& waits_;
     const Blame blame_;
+    const MainTimes folded_io_;
+    const MainTimes compute_;
     std::vector<Finding>& findings_;
 };
 
