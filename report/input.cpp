@@ -40,6 +40,10 @@ std::string only_anchor_in(const fs::path& folder) {
     return anchors.empty() ? "" : anchors.front();
 }
 
+[[noreturn]] void refuse_missing(const fs::path& path) {
+    throw Error("{} does not exist; give the folder of a result", path.native());
+}
+
 [[noreturn]] void refuse_cube(const Request& request) {
     throw Error(
         "{} is a CUBE profile, which has {}; try trace-report score {}", request.path,
@@ -66,7 +70,10 @@ Input::Input(const Request& request) : request_(request) {
     }
     // The reports that can read a CUBE profile open it themselves.
     if (is_file && path.extension() == fs::path(layout::cube).extension()) return;
-    if (is_file && path.filename() != layout::anchor && path.filename() != layout::profile) {
+    const bool is_part_of_result =
+        path.filename() == layout::anchor || path.filename() == layout::profile;
+    if (!is_part_of_result && if_present(path).empty()) refuse_missing(path);
+    if (is_file && !is_part_of_result) {
         (path.extension() == ".otf2" ? anchor_ : profile_file_) = path;
         return;
     }
@@ -78,9 +85,7 @@ Input::Input(const Request& request) : request_(request) {
         throw Error("{} is not merged yet; when the run has ended, run: trace-merge {}",
                     folder.native(), support::shell_word(folder.native()));
     }
-    if (if_present(path).empty()) {
-        throw Error("{} does not exist; give the folder of a result", path.native());
-    }
+    if (if_present(path).empty()) refuse_missing(path);
     anchor_ = only_anchor_in(folder);
     if (has_trace() || !if_present(folder / layout::cube).empty()) return;
     throw Error("{} holds no result; give the folder that trace-run named, or an OTF2 anchor file",

@@ -150,8 +150,7 @@ void Accountant::record(const Lane& lane, const Event& event) {
                     window_.overlap(lane.now, lane.now + static_cast<Time>(event.amount));
             return;
         case Kind::other:
-            if (other_record_names[event.detail] == "thread_fork")
-                lanes_[lane.location].has_forked = true;
+            if (is_fork(event)) lanes_[lane.location].has_forked = true;
             return;
         case Kind::team_begin:
             if (!std::exchange(account.is_in_team, true))
@@ -174,9 +173,9 @@ void Accountant::record(const Lane& lane, const Event& event) {
 void Accountant::follow_stream(const Lane& lane, std::size_t depth, int more_copies) {
     LaneState& stream = lanes_[lane.location];
     stream.copies += more_copies;
-    const bool copies =
-        stream.copies > 0 || (depth > 0 && defs_.regions[lane.stack[depth - 1].region].is_gpu_copy);
-    const bool runs_kernel = depth > 0 && !copies;
+    const Region* work = depth == 0 ? nullptr : &defs_.regions[lane.stack[depth - 1].region];
+    const bool copies = stream.copies > 0 || (work != nullptr && work->is_gpu_copy);
+    const bool runs_kernel = work != nullptr && !work->is_gpu_idle && !copies;
     const StreamChange change{
         lane.now, int{runs_kernel} - int{std::exchange(stream.runs_kernel, runs_kernel)},
         int{copies} - int{std::exchange(stream.is_copying, copies)}};

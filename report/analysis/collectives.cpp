@@ -23,7 +23,7 @@ CollectiveMatcher::Series& CollectiveMatcher::series_of(Index communicator, std:
     for (const Index group : {comm.members, comm.remote}) {
         if (group == none) continue;
         for (const Index location : defs_.groups[group]) {
-            if (location == none || defs_.locations[location].declared_events == 0) continue;
+            if (location == none || !defs_.locations[location].has_events) continue;
             const Index process = defs_.locations[location].process;
             if (is_left_out_[process]) continue;
             memberships_[process].push_back(communicator);

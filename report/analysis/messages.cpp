@@ -84,8 +84,7 @@ Index MessageMatcher::join(Index process, const Event& event, Side side, const M
         entries_[index].is_queued = false;
     } else {
         index = entries_.add();
-        const bool has_partner =
-            event.peer != none && defs_.locations[event.peer].declared_events != 0;
+        const bool has_partner = event.peer != none && defs_.locations[event.peer].has_events;
         if (is_awaited || !has_partner) {
             channel.abandoned -= is_awaited ? 1 : 0;
             entries_[index].is_abandoned = true;

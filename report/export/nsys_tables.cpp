@@ -176,7 +176,7 @@ void NsysTables::leave(const Lane& lane, const Call& call) {
         return;
     const Region& region = defs_.regions[call.region];
     if (defs_.locations[lane.location].kind == Location::Kind::stream) {
-        add_gpu_work(lane, call, details);
+        if (!region.is_gpu_idle) add_gpu_work(lane, call, details);
     } else if (region.api == "cuda" || region.api == "hip") {
         runtime_calls_.run(call.enter, call.leave, global_tid(lane.location),
                            number_in(details, "correlation id"), string_id(region.name),

@@ -169,17 +169,21 @@ Tables make_gpu_gaps(Input& input, const Request& request) {
         request.top == 0 ? SIZE_MAX
                          : request.top.value_or(for_people ? gaps_for_people : gaps_for_programs);
     std::vector<GpuGap> gaps;
+    const auto keep_longest = [&] {
+        std::stable_sort(gaps.begin(), gaps.end(), [](const GpuGap& a, const GpuGap& b) {
+            return a.end - a.start > b.end - b.start;
+        });
+        if (gaps.size() > wanted) gaps.resize(wanted);
+    };
     std::size_t count = 0;
     Index device = 0;
     for (const DeviceWork& work : choose_kernels(trace, gpus, request)) {
         const std::size_t before = gaps.size();
         find_gaps(device++, work, !request.own.empty(), defs, gaps);
         count += gaps.size() - before;
-        std::stable_sort(gaps.begin(), gaps.end(), [](const GpuGap& a, const GpuGap& b) {
-            return a.end - a.start > b.end - b.start;
-        });
-        if (gaps.size() > wanted) gaps.resize(wanted);
+        if (gaps.size() > wanted) keep_longest();
     }
+    keep_longest();
     if (count > wanted && !request.top && !for_people) {
         trace.note("these are the " + std::to_string(wanted) + " longest gaps; --top 0 gives all");
     }

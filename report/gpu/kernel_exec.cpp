@@ -22,15 +22,18 @@ struct Phases {
     }
 };
 
-// Only a profile has them. A location that threads have shared gives its first.
-std::pair<support::Cell, support::Cell> pid_and_tid(Input& input, const Location& location) {
-    if (!input.has_own_profile()) return {};
-    auto row = input.own_profile().query(
-        "SELECT pid, tid FROM threads JOIN processes ON processes.id = threads.process "
-        "WHERE location = ? ORDER BY threads.id",
-        location.id);
-    if (!row.step()) return {};
-    return {row.integer(0), row.integer(1)};
+// By OTF2's id of a location. Only a profile has them. One that threads have shared gives its
+// first.
+auto pids_and_tids(Input& input) {
+    std::map<std::uint64_t, std::pair<support::Cell, support::Cell>> found;
+    if (!input.has_own_profile()) return found;
+    for (auto row = input.own_profile().query(R"(
+             SELECT location, pid, tid FROM threads JOIN processes ON processes.id = threads.process
+             WHERE location IS NOT NULL ORDER BY threads.id)");
+         row.step();) {
+        found.try_emplace(row.integer(0), row.integer(1), row.integer(2));
+    }
+    return found;
 }
 
 Tables make_kernel_exec(Input& input, const Request& /*request*/) {
@@ -67,10 +70,11 @@ Tables make_kernel_exec(Input& input, const Request& /*request*/) {
         Statistics::add_columns(table, Statistics::Of::time, heading, key);
     }
     table.columns.insert(table.columns.end(), {{"api_name", "API Name"}, {"name", "Kernel Name"}});
+    auto threads = pids_and_tids(input);
     for (auto* row : rows) {
         const auto& [location, device, region, name] = row->first;
         Phases& phases = row->second;
-        const auto [pid, tid] = pid_and_tid(input, defs.locations[location]);
+        const auto& [pid, tid] = threads[defs.locations[location].id];
         std::vector<support::Cell> cells{defs.rank_of(location), pid, tid};
         gpus.add_cells(cells, device);
         cells.insert(cells.end(), {phases.total.count, phases.queue.count});

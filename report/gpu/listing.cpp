@@ -84,7 +84,7 @@ void list_gpu_work(Input& input, const Request& request) {
         all.resize(std::min(all.size(), most));
     };
     read_operations(input.trace(), gpus, [&](const GpuOperation& work) {
-        all.push_back(work);
+        if (input.trace().selection().contains(work.start)) all.push_back(work);
         if (all.size() / 2 > most) keep_first();
     });
     keep_first();

@@ -18,7 +18,9 @@ Tables make_gpu_matrix(Input& input, const Request& /*request*/) {
     using Route = std::pair<Index, Index>;
     std::map<Route, GpuTraffic> routes;
     read_operations(input.trace(), gpus, [&](const GpuOperation& work) {
-        if (work.kind != GpuOperation::Kind::copy) return;
+        if (work.kind != GpuOperation::Kind::copy ||
+            !input.trace().selection().contains(work.start))
+            return;
         GpuTraffic& traffic = routes[{work.source, work.target}];
         ++traffic.copies;
         traffic.bytes += work.bytes;

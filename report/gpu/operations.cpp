@@ -1,7 +1,5 @@
 #include "report/gpu/operations.hpp"
 
-#include <otf2/OTF2_Definitions.h>
-
 #include <algorithm>
 
 #include "journal/gpu.hpp"
@@ -60,7 +58,7 @@ void OperationReader::enter(const Lane& lane, const Call& call) {
     if (!is_stream(lane)) return;
     open_ = begin_at(lane);
     open_.name = defs_.regions[call.region].name;
-    if (open_.name.starts_with("[CUDA ")) {
+    if (defs_.regions[call.region].is_gpu_copy) {
         open_.kind =
             open_.name == "[CUDA memset]" ? GpuOperation::Kind::memset : GpuOperation::Kind::copy;
     }
@@ -98,9 +96,7 @@ void OperationReader::enter(const Lane& lane, const Call& call) {
 
 void OperationReader::leave(const Lane& lane, const Call& call) {
     if (!is_stream(lane) || open_.location != lane.location) return;
-    // Score-P can mark the idle time of a stream with a region.
-    const Region& region = defs_.regions[call.region];
-    if (region.role == OTF2_REGION_ROLE_ARTIFICIAL || region.source.file == "CUDA_IDLE") return;
+    if (defs_.regions[call.region].is_gpu_idle) return;
     open_.end = call.leave;
     if (own_start_) {
         std::optional<Time>& origin = origins_[lane.process];
@@ -146,7 +142,7 @@ void OperationReader::record(const Lane& lane, const Event& event) {
 
 void read_operations(Trace& trace, const Gpus& gpus, const OperationReader::Take& take) {
     OperationReader reader(trace.definitions(), gpus, [&](const GpuOperation& operation) {
-        if (trace.selection().contains(operation.start)) take(operation);
+        if (trace.selection().touches(operation.start, operation.end)) take(operation);
     });
     trace.read(Trace::Order::location, Trace::Scope::streams, {&reader});
 }

@@ -72,7 +72,7 @@ private:
     std::map<std::uint64_t, GpuOperation> transfers_;  // Score-P's, by matching id
 };
 
-// Reads the trace for them, and passes on those that start within the selection.
+// Reads the trace for them, and passes on those that reach into the selection.
 void read_operations(Trace& trace, const Gpus& gpus, const OperationReader::Take& take);
 
 }  // namespace trace_run::report

@@ -41,6 +41,17 @@ StatisticsByName* calls_of(HostSums& sums, std::string_view api) {
     return api == "osrt" || api == "io" || api == "pthread" ? &sums.system_calls : nullptr;
 }
 
+void add_work(GpuSums& sums, const GpuOperation& work, const Selection& window) {
+    const bool starts_inside = window.contains(work.start);
+    const bool is_whole = starts_inside && work.end <= window.to;
+    const auto time =
+        static_cast<std::uint64_t>(is_whole ? work.duration : window.overlap(work.start, work.end));
+    if (work.kind == GpuOperation::Kind::kernel)
+        return entry_for(sums.kernels, work.name).add(time);
+    entry_for(sums.memory_times, work.name).add(time);
+    if (starts_inside) entry_for(sums.memory_sizes, work.name).add(work.bytes);
+}
+
 class CallSummer final : public Visitor {
 public:
     CallSummer(const Trace& trace, HostSums& sums) : trace_(trace), sums_(sums) {}
@@ -56,7 +67,8 @@ public:
     }
 
     void leave(const Lane& /*lane*/, const Call& call) override {
-        if (entries_.empty() || !trace_.selection().contains(call.enter)) return;
+        const Selection& window = trace_.selection();
+        if (entries_.empty() || !window.touches(call.enter, call.leave)) return;
         Statistics*& entry = entries_[call.region];
         if (entry == nullptr) {
             const Region& region = trace_.definitions().regions[call.region];
@@ -64,9 +76,9 @@ public:
             if (all == nullptr) return;
             entry = &entry_for(*all, region.name);
         }
-        const auto time = static_cast<std::uint64_t>(call.duration());
+        const auto time = static_cast<std::uint64_t>(window.share(call));
         if (call.count == 1) return entry->add(time);
-        entry->count += call.count;
+        entry->count += window.count(call);
         entry->total += time;
     }
 
@@ -82,14 +94,9 @@ private:
 GpuSums sum_gpu_work(Input& input) {
     GpuSums sums;
     if (input.has_trace()) {
-        read_operations(input.trace(), Gpus(input.trace().definitions()),
-                        [&](const GpuOperation& work) {
-                            const auto time = static_cast<std::uint64_t>(work.duration);
-                            if (work.kind == GpuOperation::Kind::kernel)
-                                return entry_for(sums.kernels, work.name).add(time);
-                            entry_for(sums.memory_times, work.name).add(time);
-                            entry_for(sums.memory_sizes, work.name).add(work.bytes);
-                        });
+        Trace& trace = input.trace();
+        read_operations(trace, Gpus(trace.definitions()),
+                        [&](const GpuOperation& work) { add_work(sums, work, trace.selection()); });
         return sums;
     }
     for (auto row = input.profile().query(gpu_totals_query); row.step();) {

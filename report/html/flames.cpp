@@ -82,7 +82,9 @@ void add_calls(Input& input, Location::Kind kind, FlameBuilder flame, std::vecto
     for (Index location = 0; location < defs.locations.size(); ++location) {
         if (defs.locations[location].kind != kind || !trace.is_chosen(location)) continue;
         for (const auto& [path, account] : input.analysis().accounts[location].paths) {
-            if (!on_stream || path[0] != CallPaths::root) flame.charge(nodes[path[0]], account.own);
+            const bool is_idle = on_stream && (path[0] == CallPaths::root ||
+                                               flame.style(nodes[path[0]]) == Style::idle);
+            if (!is_idle) flame.charge(nodes[path[0]], account.own);
         }
     }
     flame.add_to(flames);

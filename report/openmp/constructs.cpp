@@ -44,7 +44,8 @@ public:
         const Index process = defs_.locations[location].process;
         for (const auto& [key, spent] : account.paths) {
             const auto [construct, region] = within_[key[0]];
-            if (construct == none) continue;
+            // An account has the paths outside the selected times too.
+            if (construct == none || (spent.calls == 0 && spent.own == 0)) continue;
             found_.processes[process].rank = defs_.processes[process].rank;
             const bool is_itself = construct == key[0];
             ConstructShare& share = construct_at(construct).shares[process][location];

@@ -12,7 +12,8 @@ namespace trace_run::report {
 // Beside the tables of support/profile_schema.sql, queries see these views of the chosen ranks:
 //   chosen_processes  the columns of processes
 //   chosen_totals     the columns of totals, and process and function
-//   own_totals        the same, without what MPI does for an MPI-IO call
+//   own_totals        the same, without the nested rows
+//   pauses            process, paused_ns
 class Profile {
 public:
     // `ranks` is a valid rank list, or empty for all processes. Throws Error if it names no rank of

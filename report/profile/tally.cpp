@@ -1,5 +1,7 @@
 #include "report/profile/tally.hpp"
 
+#include <otf2/OTF2_Definitions.h>
+
 namespace trace_run::report {
 namespace {
 
@@ -15,6 +17,7 @@ public:
           is_ours_(trace.is_ours()),
           files_(defs_),
           open_(defs_.locations.size()),
+          has_forked_(defs_.locations.size()),
           processes_(defs_.processes.size()),
           allocation_size_(defs_.attribute("ALLOCATION_SIZE")),
           result_address_(defs_.attribute("RESULT_ADDRESS")),
@@ -45,8 +48,12 @@ public:
         outbox.put_entries(state->heap_peaks);
     }
 
-    void enter(const Lane& lane, const Call& /*call*/) override {
+    void enter(const Lane& lane, const Call& call) override {
         Open& open = open_[lane.location].emplace_back();
+        if (defs_.regions[call.region].role == OTF2_REGION_ROLE_PARALLEL) {
+            open.is_workers = !has_forked_[lane.location];
+            has_forked_[lane.location] = false;
+        }
         if (const Event* size = lane.attribute(allocation_size_)) open.asked = size->amount;
         if (const Event* address = lane.attribute(argument_address_);
             address && lane.now < window_.to) {
@@ -65,8 +72,9 @@ public:
 
         const Index site = site_of(lane, call);
         count_memory(lane, site, open);
-        const bool nested = is_ours_ && region.api == "io" && lane.stack.size() > 1 &&
-                            defs_.regions[lane.stack.end()[-2].region].is_mpi;
+        const bool is_under_mpi = region.api == "io" && lane.stack.size() > 1 &&
+                                  defs_.regions[lane.stack.end()[-2].region].is_mpi;
+        const bool nested = is_ours_ && (is_under_mpi || open.is_workers);
         CallTotals& sums = own(lane).totals[{lane.location, site, open.file, nested ? 1U : 0U}];
         const Time spent = is_own_code ? time - open.inner : time;
         const Time each = spent / static_cast<Time>(std::max<std::uint64_t>(call.count, 1));
@@ -76,18 +84,22 @@ public:
         sums.max = std::max(sums.max, each);
         sums.bytes_out += open.bytes_out;
         sums.bytes_in += open.bytes_in;
-        if (region.activity == Activity::lock && !region.releases_lock &&
-            each >= shortest_lock_wait) {
+        if (region.activity != Activity::lock || region.releases_lock) return;
+        // A critical section has its block within it.
+        if (const Time waited = time - open.inner; waited >= shortest_lock_wait) {
             ++sums.waits;
-            sums.wait += spent;
+            sums.wait += waited;
         }
     }
 
     void record(const Lane& lane, const Event& event) override {
         if (event.kind == Kind::metric) return follow_heap(lane, event);
+        if (is_fork(event)) has_forked_[lane.location] = true;
         if (event.kind == Kind::io_begin) {
-            own(lane).is_read[{event.ref, static_cast<Index>(event.id)}] = event.detail == io_read;
+            own(lane).transfers.insert(
+                {{event.ref, event.id}, {lane.location, event.detail == io_read}});
         }
+        const bool ends_read = event.kind == Kind::io_end && end_transfer(lane, event);
         if (lane.stack.empty()) return;
         Open& open = open_[lane.location].back();
         const bool names_handle = event.kind >= Kind::io_open && event.kind <= Kind::io_end;
@@ -104,7 +116,7 @@ public:
                 open.bytes_out += event.amount;
                 open.bytes_in += event.extra;
                 break;
-            case Kind::io_end: count_transfer(lane, event, open); break;
+            case Kind::io_end: count_transfer(lane, ends_read, event.amount, open); break;
             default: break;
         }
     }
@@ -116,13 +128,19 @@ private:
         std::uint64_t bytes_out = 0;
         std::uint64_t bytes_in = 0;
         std::uint64_t asked = 0;  // of an allocator
+        bool is_workers = false;  // a parallel region that another thread has opened
+    };
+    struct Transfer {
+        Index location = none;
+        bool is_read = false;
     };
     struct ProcessState : ProcessTally {
         std::uint64_t allocations = 0;
         std::uint64_t allocated = 0;
-        std::unordered_map<std::uint64_t, std::pair<Index, std::uint64_t>>
-            blocks;                // site and bytes
-        FlatMap<2, bool> is_read;  // by handle and matching id
+        // The site and the bytes of each address.
+        std::unordered_map<std::uint64_t, std::pair<Index, std::uint64_t>> blocks;
+        // Those in progress, by handle and matching id.
+        std::multimap<std::pair<Index, std::uint64_t>, Transfer> transfers;
     };
 
     ProcessState& own(const Lane& lane) { return *processes_[lane.process]; }
@@ -136,16 +154,26 @@ private:
         return own(lane).sites.index_of({call.region, paths[path.parent].region, path.site});
     }
 
+    // Whether it was a read. Threads use the same ids, but one may also complete another's request.
+    bool end_transfer(const Lane& lane, const Event& event) {
+        auto& transfers = own(lane).transfers;
+        const auto [first, last] = transfers.equal_range({event.ref, event.id});
+        if (first == last) return false;
+        const auto own_one = std::find_if(first, last, [&lane](const auto& entry) {
+            return entry.second.location == lane.location;
+        });
+        return transfers.extract(own_one != last ? own_one : first).mapped().is_read;
+    }
+
     // One wait may complete transfers on many files.
-    void count_transfer(const Lane& lane, const Event& event, Open& open) {
-        const bool is_read = own(lane).is_read[{event.ref, static_cast<Index>(event.id)}];
+    void count_transfer(const Lane& lane, bool is_read, std::uint64_t bytes, Open& open) {
         if (defs_.regions[lane.stack.back().region].activity == Activity::io) {
-            (is_read ? open.bytes_in : open.bytes_out) += event.amount;
+            (is_read ? open.bytes_in : open.bytes_out) += bytes;
             return;
         }
         CallTotals& sums = own(lane).totals[{lane.location, site_of(lane, lane.stack.back()),
                                              std::exchange(open.file, none), 0}];
-        (is_read ? sums.bytes_in : sums.bytes_out) += event.amount;
+        (is_read ? sums.bytes_in : sums.bytes_out) += bytes;
     }
 
     void count_memory(const Lane& lane, Index site, Open& open) {
@@ -175,6 +203,7 @@ private:
     bool is_ours_;
     NumberedFiles files_;
     std::vector<std::vector<Open>> open_;  // of each location
+    std::vector<bool> has_forked_;         // likewise
     std::vector<std::unique_ptr<ProcessState>> processes_;
     Index allocation_size_;
     Index result_address_;

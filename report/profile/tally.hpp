@@ -40,7 +40,7 @@ struct TallyHeading {
 
 struct ProcessTally {
     FlatMap<3, bool> sites;          // by region, caller and line; a site is its place in here
-    FlatMap<4, CallTotals> totals;   // by location, site, file, and whether under MPI-IO
+    FlatMap<4, CallTotals> totals;   // by location, site, file, and whether nested
     FlatMap<1, Unfreed> unfreed;     // by site
     FlatMap<1, Lifetime> lifetimes;  // by location
     FlatMap<1, std::uint64_t> heap_peaks;  // by the process that they describe

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <utility>
 
 #include "journal/text.hpp"
@@ -79,6 +80,12 @@ void check_property_count(const std::string& anchor) {
     std::uint64_t count = 0;
     for (const char byte : field) count = count << 8 | static_cast<std::uint8_t>(byte);
     if (count > rest.size()) refuse_damaged(anchor, fmt::format("it claims {} properties", count));
+}
+
+bool holds_records(const std::string& file) {
+    constexpr std::uintmax_t header_and_end_bytes = 20;
+    std::error_code error;
+    return std::filesystem::file_size(file, error) > header_and_end_bytes && !error;
 }
 
 Archive::Handle open_anchor(const std::string& anchor, const Reading& reading) {
@@ -157,6 +164,10 @@ Archive::Archive(std::string anchor_file)
     for (Index location = 0; location < definitions.locations.size() && !has_local_definitions;
          ++location) {
         has_local_definitions = may_exist(definition_file(location));
+    }
+    for (Index location = 0; location < definitions.locations.size(); ++location) {
+        Location& place = definitions.locations[location];
+        place.has_events = place.declared_events != 0 || holds_records(event_file(location));
     }
 }
 

@@ -124,6 +124,7 @@ void classify(Region& region) {
     }
     std::tie(region.activity, region.api) = activity_and_api(region);
     region.is_gpu_copy = region.name.starts_with("[CUDA ");
+    region.is_gpu_idle = artificial || region.source.file == "CUDA_IDLE";
     region.releases_lock = region.activity == Activity::lock && lower.ends_with("unlock");
 }
 

@@ -50,6 +50,7 @@ struct Region {
     bool is_probe = false;         // MPI_Probe and MPI_Mprobe
     bool waits_for_ranks = false;  // an MPI call that can be charged a wait state
     bool is_gpu_copy = false;      // or a memset
+    bool is_gpu_idle = false;      // on a stream, it is no work: Score-P can mark the idle time
     bool releases_lock = false;
     bool starts_mpi = false;
     bool ends_mpi = false;
@@ -98,7 +99,8 @@ struct Location {
     std::uint32_t thread = 0;  // among its process's locations of this kind; 0 is the main thread
     Index ranges_of = none;    // the thread whose NVTX ranges it holds; it is then no thread itself
     std::uint64_t declared_events = 0;
-    std::string group;  // the name of its location group
+    bool has_events = false;  // even if it declares none
+    std::string group;        // the name of its location group
     std::vector<Property> properties;
 };
 

@@ -35,8 +35,7 @@ enum class Kind : std::uint8_t {
     io_open,    // ref: handle
     io_close,   // ref: handle
     io_seek,    // ref: handle; amount: the new offset
-    io_begin,   // ref: handle; detail: OTF2_IoOperationMode; amount: bytes asked for; id: matching
-                // id
+    io_begin,   // ref: handle; detail: OTF2_IoOperationMode; amount: bytes asked; id: matching id
     io_end,     // ref: handle; amount: bytes done, 0 if it failed or was cancelled; id: matching id
     io_delete,  // ref: file
 
@@ -107,5 +106,10 @@ struct Event {
     std::uint64_t extra = 0;
     std::uint64_t id = 0;
 };
+
+// The thread opens a team.
+inline bool is_fork(const Event& event) {
+    return event.kind == Kind::other && other_record_names[event.detail] == "thread_fork";
+}
 
 }  // namespace trace_run::report

@@ -7,11 +7,8 @@ static_assert(static_cast<Style>(Activity::overhead) == Style::overhead);
 
 // Ours are named as nvprof names them, and Score-P's as the call that started them.
 Style style_on_stream(const Region& region) {
-    const std::string& name = region.name;
-    if (name.starts_with("[CUDA "))
-        return name.find("ync") == name.npos ? Style::copy : Style::idle;
-    if (name == "COMPUTE IDLE") return Style::idle;
-    return name.starts_with("hipMemcpy") ? Style::copy : Style::kernel;
+    if (region.is_gpu_idle) return Style::idle;
+    return region.is_gpu_copy || region.name.starts_with("hipMemcpy") ? Style::copy : Style::kernel;
 }
 
 }  // namespace

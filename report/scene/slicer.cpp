@@ -102,8 +102,7 @@ void Slicer::record(const Lane& lane, const Event& event) {
             track.deadline = lane.now + static_cast<Time>(event.amount);
             return;
         case Kind::other:
-            if (track.teams == 0 && other_record_names[event.detail] == "thread_fork")
-                track.leads_teams = true;
+            if (track.teams == 0 && is_fork(event)) track.leads_teams = true;
             return;
         case Kind::team_begin: ++track.teams; return;
         case Kind::team_end:

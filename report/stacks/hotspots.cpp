@@ -100,7 +100,7 @@ support::Table hotspot_table(bool shows_spread) {
         {"total_ns", "Total", Unit::nanoseconds},
         {"min_self_ns", spread("Min self"), Unit::nanoseconds},
         {"max_self_ns", spread("Max self"), Unit::nanoseconds},
-        {"max_rank", spread("On rank"), Unit::count},
+        {"max_rank", spread("On rank"), Unit::number},
         {"function", "Function"},
         {"", "Where"},
         {"source_file", ""},

@@ -166,14 +166,16 @@ support::Table efficiency_table(const Efficiencies& efficiencies) {
             table.add(
                 {line.name, line.label, *value, 100 * *value, line.meaning, efficiencies.elapsed});
     }
-    table.footer =
-        table.rows.empty()
-            ? "(none: the run has no ranks, no threads and no GPU)"
-            : fmt::format("Elapsed: {}{}{}.", support::human_duration(efficiencies.elapsed),
-                          efficiencies.parallel ? ", between MPI_Init and MPI_Finalize" : "",
-                          efficiencies.jobs > 1
-                              ? fmt::format(" of the largest of {} jobs", efficiencies.jobs)
-                              : "");
+    if (table.rows.empty()) {
+        table.footer = efficiencies.elapsed == 0
+                           ? "(none: that is too little time to judge)"
+                           : "(none: the run has no ranks, no threads and no GPU)";
+        return table;
+    }
+    table.footer = fmt::format(
+        "Elapsed: {}{}{}.", support::human_duration(efficiencies.elapsed),
+        efficiencies.parallel ? ", between MPI_Init and MPI_Finalize" : "",
+        efficiencies.jobs > 1 ? fmt::format(" of the largest of {} jobs", efficiencies.jobs) : "");
     return table;
 }
 

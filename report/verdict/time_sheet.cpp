@@ -165,7 +165,7 @@ private:
 
     void add_stream(Index location, const Account& account) {
         for (const auto& [key, spent] : account.paths) {
-            if (key[0] == CallPaths::root) continue;
+            if (key[0] == CallPaths::root || region_of(key[0]).is_gpu_idle) continue;
             Spot& spot = sheet_.spots[{{region_of(key[0]).name}, Spot::Sort::kernel}];
             spot.sort = Spot::Sort::kernel;
             add_to_spot(spot, defs_.locations[location].process, spent, true);
