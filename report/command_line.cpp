@@ -1,5 +1,6 @@
 #include "report/command_line.hpp"
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -90,13 +91,9 @@ Option find_option(std::string_view flag, const Report* likely) {
 
 [[noreturn]] void refuse_report(std::string_view name) {
     std::vector<std::string_view> names;
-    std::string list;
-    for (const Report* report : reports()) {
-        names.push_back(report->name);
-        list += fmt::format("{}{}", list.empty() ? "" : ", ", report->name);
-    }
+    for (const Report* report : reports()) names.push_back(report->name);
     throw Error("unknown report '{}'{}; expected one of {}", name,
-                support::did_you_mean(name, names), list);
+                support::did_you_mean(name, names), fmt::join(names, ", "));
 }
 
 void take_operands(CommandLine& line, const std::vector<std::string>& operands) {

@@ -112,10 +112,7 @@ void Accountant::count_transfer(const Lane& lane, std::uint64_t bytes) {
 
 void Accountant::record(const Lane& lane, const Event& event) {
     Account& account = accounts_[lane.location];
-    const auto is_in_own_code = [&] {
-        return lane.stack.empty() ||
-               defs_.regions[lane.stack.back().region].activity == Activity::compute;
-    };
+
     switch (event.kind) {
         case Kind::send:
             if (window_.contains(lane.now)) {
@@ -138,14 +135,14 @@ void Accountant::record(const Lane& lane, const Event& event) {
             if (lanes_[lane.location].copies > 0) follow_stream(lane, lane.stack.size(), -1);
             return;
         case Kind::sample:
-            if (window_.contains(lane.now) && is_in_own_code()) {
+            if (window_.contains(lane.now) && lane.is_in_own_code(defs_)) {
                 account.sampled[{functions_[event.ref]}] += static_cast<Time>(event.amount);
                 account.sampled_lines[{functions_[event.ref], functions_.line(event.ref)}] +=
                     static_cast<Time>(event.amount);
             }
             return;
         case Kind::buffer_flush:
-            if (is_in_own_code())
+            if (lane.is_in_own_code(defs_))
                 account.flushing +=
                     window_.overlap(lane.now, lane.now + static_cast<Time>(event.amount));
             return;

@@ -8,9 +8,7 @@ Span end_of_path(const Definitions& defs, const Analysis& analysis) {
     Span end{none, 0, -Selection::far};
     for (Index location = 0; location < defs.locations.size(); ++location) {
         const Account& account = analysis.accounts[location];
-        const bool is_candidate =
-            account.mpi_finished ||
-            (defs.is_main_thread(location) && (defs.ranks == 0 || defs.rank_of(location)));
+        const bool is_candidate = account.mpi_finished || defs.is_principal(location);
         const Time time = account.mpi_finished.value_or(account.last);
         if (account.has_events && is_candidate && time > end.end) end = {location, time, time};
     }

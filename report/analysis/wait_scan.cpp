@@ -45,17 +45,15 @@ public:
     }
 
     void record(const Lane& lane, const Event& event) override {
-        const Region* region =
-            lane.stack.empty() ? nullptr : &defs_.regions[lane.stack.back().region];
         switch (event.kind) {
             case Kind::send:
             case Kind::send_complete:
             case Kind::receive:
             case Kind::receive_posted:
             case Kind::request_cancelled:
-            case Kind::collective_end: return tell(lane, event, region);
+            case Kind::collective_end: return tell(lane, event);
             case Kind::sample:
-                if (region == nullptr || region->activity == Activity::compute) {
+                if (lane.is_in_own_code(defs_)) {
                     lanes_[lane.location]->add({lane.path(), functions_[event.ref]},
                                                static_cast<Time>(event.amount));
                 }
@@ -98,7 +96,9 @@ private:
         state.nonzero.clear();
     }
 
-    void tell(const Lane& lane, const Event& event, const Region* region) {
+    void tell(const Lane& lane, const Event& event) {
+        const Region* region =
+            lane.stack.empty() ? nullptr : &defs_.regions[lane.stack.back().region];
         const Moment now = Moment::of(lane, none);
         const bool is_in_mpi = region != nullptr && region->is_mpi;
         if (!is_in_mpi) pass_on(lane, *lanes_[lane.location], now.enter);

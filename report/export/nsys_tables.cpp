@@ -47,16 +47,6 @@ support::Statement inserter(support::Database& database, std::string_view table,
     return database.prepare(fmt::format("INSERT INTO {} VALUES ({})", table, marks));
 }
 
-// The number right after the mark.
-std::optional<std::int64_t> number_after(std::string_view text, std::string_view mark) {
-    const std::size_t at = text.find(mark);
-    std::int64_t number = 0;
-    if (at == std::string_view::npos) return std::nullopt;
-    const auto read =
-        std::from_chars(text.data() + at + mark.size(), text.data() + text.size(), number);
-    return read.ec == std::errc() ? std::optional(number) : std::nullopt;
-}
-
 std::int64_t copy_kind(std::string_view name) {
     const auto position = [name](const auto& directions, std::size_t first) {
         while (first < directions.size() && name.find(directions[first]) == std::string_view::npos)
@@ -74,8 +64,7 @@ std::optional<std::int64_t> number_in(const auto& details, std::string_view name
     return static_cast<std::int64_t>(found->second.amount);
 }
 
-}  // namespace
-
+// "axpy" for "void blas::axpy<float>(int, float*)".
 std::string_view short_kernel_name(std::string_view demangled) {
     // The last word that is outside all brackets, before the parameters.
     std::string_view word = demangled;
@@ -91,9 +80,12 @@ std::string_view short_kernel_name(std::string_view demangled) {
     return demangled.ends_with(')') || demangled.ends_with('>') ? word : demangled;
 }
 
+}  // namespace
+
 NsysTables::NsysTables(Trace& trace, support::Database& database)
     : trace_(trace),
       defs_(trace.definitions()),
+      gpus_(defs_),
       lanes_(defs_.locations.size()),
       pids_(defs_.processes.size()),
       strings_(inserter(with_nsys_tables(database), "StringIds", 2)),
@@ -102,15 +94,7 @@ NsysTables::NsysTables(Trace& trace, support::Database& database)
       memsets_(inserter(database, "CUPTI_ACTIVITY_KIND_MEMSET", 9)),
       runtime_calls_(inserter(database, "CUPTI_ACTIVITY_KIND_RUNTIME", 6)),
       system_calls_(inserter(database, "OSRT_API", 5)),
-      ranges_(inserter(database, "NVTX_EVENTS", 7)) {
-    for (Index location = 0; location < lanes_.size(); ++location) {
-        const Location& place = defs_.locations[location];
-        if (place.kind != Location::Kind::stream) continue;
-        lanes_[location].device = number_after(place.name, "[");
-        lanes_[location].stream = number_after(place.name, ":");
-        lanes_[location].context = number_after(place.group, "Context ");
-    }
-}
+      ranges_(inserter(database, "NVTX_EVENTS", 7)) {}
 
 std::int64_t NsysTables::global_pid(Index process) const {
     constexpr std::int64_t mask = (1 << 24) - 1;
@@ -190,14 +174,14 @@ void NsysTables::leave(const Lane& lane, const Call& call) {
 }
 
 void NsysTables::add_gpu_work(const Lane& lane, const Call& call, const Details& details) {
-    const LaneState& state = lanes_[lane.location];
+    const Gpus::Stream& stream = gpus_.stream(lane.location);
     const Region& region = defs_.regions[call.region];
     const auto number = [&details](std::string_view name) { return number_in(details, name); };
     const Number own_stream = number("stream");
     const Time end = call.enter + number("GPU duration").value_or(call.leave - call.enter);
     const auto insert = [&](support::Statement& table, const auto&... more) {
-        table.run(call.enter, end, state.device, state.context,
-                  own_stream ? own_stream : state.stream, number("correlation id"),
+        table.run(call.enter, end, stream.ordinal, stream.context,
+                  own_stream ? own_stream : Number(stream.id), number("correlation id"),
                   global_pid(lane.process), more...);
     };
     if (region.is_gpu_copy && region.name.find("memset") != std::string::npos) {
@@ -227,14 +211,14 @@ void NsysTables::add_gpu_work(const Lane& lane, const Call& call, const Details&
 void NsysTables::add_bare_copy(const Lane& lane, const Event& start) {
     if (!trace_.is_chosen(lane.location) || !trace_.selection().touches(start.time, lane.now))
         return;
-    const LaneState& state = lanes_[lane.location];
+    const Gpus::Stream& stream = gpus_.stream(lane.location);
     const bool stays =
         start.peer != none && defs_.locations[start.peer].kind == Location::Kind::stream;
     const std::string_view direction =
         !stays ? (start.kind == Kind::rma_get ? "HtoD" : "DtoH")
         : defs_.device_of(start.peer) == defs_.device_of(lane.location) ? "DtoD"
                                                                         : "PtoP";
-    copies_.run(start.time, lane.now, state.device, state.context, state.stream, std::nullopt,
+    copies_.run(start.time, lane.now, stream.ordinal, stream.context, stream.id, std::nullopt,
                 global_pid(lane.process), start.amount + start.extra, copy_kind(direction),
                 std::nullopt, std::nullopt);
 }

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "report/gpu/devices.hpp"
 #include "report/reading/trace.hpp"
 #include "support/sqlite.hpp"
 
@@ -28,9 +29,6 @@ private:
         Number tid;
         std::vector<Details> open;              // of each call on the stack
         std::map<std::uint64_t, Event> copies;  // outside any region, by matching id
-        Number device;
-        Number context;
-        Number stream;
     };
 
     void note_details(const Lane& lane);
@@ -43,6 +41,7 @@ private:
 
     Trace& trace_;
     const Definitions& defs_;
+    Gpus gpus_;
     std::vector<LaneState> lanes_;
     std::vector<Number> pids_;
     std::map<std::string, std::int64_t, std::less<>> string_ids_;
@@ -54,8 +53,5 @@ private:
     support::Statement system_calls_;
     support::Statement ranges_;
 };
-
-// "axpy" for "void blas::axpy<float>(int, float*)".
-std::string_view short_kernel_name(std::string_view demangled);
 
 }  // namespace trace_run::report

@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "report/cells.hpp"
+
 namespace trace_run::report {
 namespace {
 
@@ -50,13 +52,14 @@ Gpus::Gpus(const Definitions& definitions) : streams_(definitions.locations.size
         const Location& location = definitions.locations[index];
         if (location.kind != Location::Kind::stream) continue;
         Stream& stream = streams_[index];
+        stream.ordinal = number_behind(location.name, "[");
         stream.context = number_behind(location.group, "Context ");
         stream.id = number_behind(location.name.substr(0, location.name.find(']')), ":");
         if (const auto node = of_nodes.find(location.node); node != of_nodes.end()) {
             stream.device = node->second;
             continue;
         }
-        const std::uint32_t ordinal = number_behind(location.name, "[").value_or(0);
+        const std::uint32_t ordinal = stream.ordinal.value_or(0);
         const auto [entry, is_new] = of_ordinals.try_emplace({location.process, ordinal},
                                                              static_cast<Index>(devices_.size()));
         if (is_new) {
@@ -89,10 +92,8 @@ void Gpus::add_columns(support::Table& table, std::string_view key, std::string_
 void Gpus::add_cells(std::vector<support::Cell>& cells, Index device) const {
     const Device blank;
     const Device& known = device < devices_.size() ? devices_[device] : blank;
-    cells.emplace_back(label(device));
-    for (const std::string* text : {&known.host, &known.uuid, &known.pci_address}) {
-        cells.push_back(text->empty() ? support::Cell() : *text);
-    }
+    cells.insert(cells.end(), {label(device), text_cell(known.host), text_cell(known.uuid),
+                               text_cell(known.pci_address)});
 }
 
 }  // namespace trace_run::report

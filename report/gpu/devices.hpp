@@ -23,6 +23,7 @@ public:
     };
     struct Stream {
         Index device = unknown;
+        std::optional<std::uint32_t> ordinal;  // of the device, as its process counts
         std::optional<std::uint32_t> context;
         std::optional<std::uint32_t> id;
     };

@@ -1,5 +1,6 @@
 // When a GPU had nothing to do, and what the thread that feeds it was doing instead.
 #include "report/analysis/sampled_functions.hpp"
+#include "report/arithmetic.hpp"
 #include "report/cells.hpp"
 #include "report/gpu/choice.hpp"
 #include "report/gpu/reports.hpp"
@@ -133,24 +134,18 @@ std::string_view cause_of(const Region& region) {
 
 // The kind of cause, its function, its site, and its time.
 void add_cause_cells(std::vector<support::Cell>& cells, const GpuGap& gap, const Trace& trace) {
-    const auto largest = [](const std::map<Index, Time>& times) {
-        std::pair<Index, Time> found{none, 0};
-        for (const auto& each : times) {
-            if (each.second > found.second) found = each;
-        }
-        return found;
-    };
-    const auto text = [](const std::string& words) {
-        return words.empty() ? support::Cell() : words;
-    };
     const std::vector<Region>& regions = trace.definitions().regions;
-    const auto [path, in_call] = largest(gap.in_calls);
+    const auto call = largest_in(gap.in_calls);
+    const Time in_call = gap.in_calls.empty() ? 0 : call->second;
     if (in_call > gap.computing) {
+        const Index path = call->first;
         const Region& region = regions[trace.paths()[path].region];
-        cells.insert(cells.end(), {cause_of(region), region.name, text(trace.paths().site(path))});
-    } else if (const Index function = largest(gap.in_functions).first; function != none) {
+        cells.insert(cells.end(),
+                     {cause_of(region), region.name, text_cell(trace.paths().site(path))});
+    } else if (!gap.in_functions.empty()) {
+        const Index function = largest_in(gap.in_functions)->first;
         cells.insert(cells.end(), {"computation", regions[function].name,
-                                   text(short_source(regions[function].source))});
+                                   text_cell(short_source(regions[function].source))});
     } else {
         cells.insert(cells.end(), {gap.computing != 0 ? "computation" : "unknown", {}, {}});
     }

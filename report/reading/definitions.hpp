@@ -157,6 +157,10 @@ struct Definitions {
         return processes[locations[location].process].main_thread == location;
     }
 
+    // The main thread of a rank, or of any process if there are no ranks.
+    [[nodiscard]] bool is_principal(Index location) const {
+        return is_main_thread(location) && (ranks == 0 || rank_of(location));
+    }
     // The ranks on the communicator's own side; at least 1.
     [[nodiscard]] std::size_t size_of(Index communicator) const;
     // The same for all streams of one GPU.

@@ -42,6 +42,10 @@ struct Lane {
         return stack.size() < 2 ? CallPaths::root : stack.end()[-2].path;
     }
 
+    [[nodiscard]] bool is_in_own_code(const Definitions& definitions) const {
+        return stack.empty() ||
+               definitions.regions[stack.back().region].activity == Activity::compute;
+    }
     // `name` is from Definitions::attribute. Null if the current event lacks it.
     [[nodiscard]] const Event* attribute(Index name) const {
         for (const Event& each : attributes) {

@@ -119,11 +119,7 @@ void Slicer::record(const Lane& lane, const Event& event) {
 // A sample stands for the time since the last call, or since halfway to the last sample.
 void Slicer::sample(const Lane& lane, Track& track, const Event& event) {
     // What a library does inside a recorded call is that call's time.
-    if (!lane.stack.empty() &&
-        defs_.regions[lane.stack.back().region].activity != Activity::compute &&
-        !defs_.regions[lane.stack.back().region].is_program) {
-        return;
-    }
+    if (!lane.is_in_own_code(defs_)) return;
     resume(lane.location, track, lane.now);
     track.changed = std::max(track.changed, lane.first);
     track.period = std::min(static_cast<Time>(event.amount), Selection::far / missed_samples);

@@ -133,10 +133,8 @@ Tables make_hotspots(Input& input, const Request& request) {
              spot.self.cpu, spot.total.total(), spot.least, spot.most, spot.rank_with_most,
              frame.function,
              has_file ? short_source(spot.source) : std::string(journal::base_name(frame.module)),
-             has_file ? support::Cell(spot.source.file) : support::Cell(),
-             known(spot.source.line != 0 ? spot.source.line : none),
-             frame.module.empty() ? support::Cell() : support::Cell(frame.module), frame.is_inlined,
-             spot.total.waiting, spot.self.samples});
+             text_cell(spot.source.file), known(spot.source.line != 0 ? spot.source.line : none),
+             text_cell(frame.module), frame.is_inlined, spot.total.waiting, spot.self.samples});
     }
     table.footer = stacks.method;
     if (all.samples != 0) {

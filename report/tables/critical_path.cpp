@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "report/arithmetic.hpp"
 #include "report/cells.hpp"
 #include "report/report.hpp"
 #include "report/tables/place.hpp"
@@ -59,9 +60,7 @@ public:
 
     void record(const Lane& lane, const Event& event) override {
         if (event.kind != Kind::sample || !trace_.selection().contains(lane.now)) return;
-        if (!lane.stack.empty() &&
-            defs_.regions[lane.stack.back().region].activity != Activity::compute)
-            return;
+        if (!lane.is_in_own_code(defs_)) return;
         advance(lane.now);
         const bool is_on_path =
             span_ && span_->location == lane.location && span_->begin <= lane.now;
@@ -113,9 +112,7 @@ struct PathRow {
 std::map<Place, PathRow> rows_of(const Trace& trace, const FlatMap<3, PathTime>& times,
                                  const Waits& waits) {
     const Definitions& defs = trace.definitions();
-    const auto is_compared = [&](Index location) {
-        return defs.is_main_thread(location) && (defs.ranks == 0 || defs.rank_of(location));
-    };
+
     FlatMap<2, PathTime> sampled;
     for (const auto& [key, time] : times) {
         if (key[2] != none) sampled[{key[0], key[1]}].add(time);
@@ -136,12 +133,13 @@ std::map<Place, PathRow> rows_of(const Trace& trace, const FlatMap<3, PathTime>&
         const double on_path = trace.is_chosen(location) ? part(&PathTime::on_path, samples) : 0;
         PathRow& row = rows[function == none ? Place::of(trace, path)
                                              : Place::of_function(defs.regions[function])];
-        row.time.add({on_path, is_compared(location) ? part(&PathTime::everywhere, samples) : 0});
+        row.time.add(
+            {on_path, defs.is_principal(location) ? part(&PathTime::everywhere, samples) : 0});
         if (const auto rank = defs.rank_of(location); rank && on_path > 0)
             row.by_rank[*rank] += on_path;
     }
     for (const auto& [key, total] : waits.totals) {
-        if (is_compared(key[0]))
+        if (defs.is_principal(key[0]))
             rows[Place::of(trace, key[1])].time.everywhere -= static_cast<double>(total.waited);
     }
     return rows;
@@ -159,7 +157,7 @@ Tables make_critical_path(Input& input, const Request& /*request*/) {
     const auto compared =
         std::count_if(defs.processes.begin(), defs.processes.end(), [&](const Process& each) {
             return each.main_thread != none && analysis.accounts[each.main_thread].has_events &&
-                   (defs.ranks == 0 || each.rank);
+                   defs.is_principal(each.main_thread);
         });
     double length = 0;
     for (const auto& [place, row] : rows) length += row.time.on_path;
@@ -174,9 +172,7 @@ Tables make_critical_path(Input& input, const Request& /*request*/) {
         if (time <= 0) continue;
         const double mean =
             row.time.everywhere / static_cast<double>(std::max<std::ptrdiff_t>(compared, 1));
-        const auto most = std::max_element(
-            row.by_rank.begin(), row.by_rank.end(),
-            [](const auto& one, const auto& other) { return one.second < other.second; });
+        const auto most = largest_in(row.by_rank);
         std::vector<support::Cell> cells{ratio_cell(100 * row.time.on_path, length),
                                          time,
                                          std::max<Time>(0, std::llround(row.time.on_path - mean)),

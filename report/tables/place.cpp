@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "report/cells.hpp"
 #include "support/bare_name.hpp"
 
 namespace trace_run::report {
@@ -56,20 +57,8 @@ void Place::add_columns(support::Table& table) {
 }
 
 void Place::add_cells(std::vector<support::Cell>& cells) const {
-    const auto if_any = [](const std::string& text) {
-        return text.empty() ? support::Cell() : text;
-    };
-    cells.insert(cells.end(), {name, if_any(site), if_any(caller), if_any(source_file),
+    cells.insert(cells.end(), {name, text_cell(site), text_cell(caller), text_cell(source_file),
                                source_line == 0 ? support::Cell() : source_line});
-}
-
-void sort_by(support::Table& table, std::string_view key) {
-    std::size_t column = 0;
-    while (table.columns[column].key != key) ++column;
-    std::stable_sort(table.rows.begin(), table.rows.end(),
-                     [column](const auto& one, const auto& other) {
-                         return other[column].value < one[column].value;
-                     });
 }
 
 }  // namespace trace_run::report

@@ -29,7 +29,4 @@ struct Place {
     void add_cells(std::vector<support::Cell>& cells) const;
 };
 
-// The rows with the largest values in that column come first; equal ones stay in order.
-void sort_by(support::Table& table, std::string_view key);
-
 }  // namespace trace_run::report

@@ -1,6 +1,7 @@
 // The events as text, in the order of time.
 #include <fmt/core.h>
 
+#include "report/cells.hpp"
 #include "report/reading/event_text.hpp"
 #include "report/report.hpp"
 #include "support/units.hpp"
@@ -79,17 +80,15 @@ private:
         if (!communicator.empty()) say("on ", communicator);
         if (!attributes.empty()) say("", attributes);
 
-        const auto text = [](std::string_view words) {
-            return words.empty() ? support::Cell() : words;
-        };
         const std::string_view name = subject_of(event, defs_);
         stream_.add({for_people_ ? seconds(event.time) : "",
                      for_people_ ? defs_.describe(lane.location) : "", event.time,
                      defs_.rank_of(lane.location), defs_.locations[lane.location].id,
-                     name_of(event), for_people_ ? indented(name, depth) : text(name),
-                     std::move(details), depth, is_leave ? duration : support::Cell(), text(site),
-                     fields.peer, fields.tag, fields.bytes, fields.bytes_received, fields.id,
-                     text(communicator), text(fields.value), text(attributes)});
+                     name_of(event), for_people_ ? indented(name, depth) : text_cell(name),
+                     std::move(details), depth, is_leave ? duration : support::Cell(),
+                     text_cell(site), fields.peer, fields.tag, fields.bytes, fields.bytes_received,
+                     fields.id, text_cell(communicator), text_cell(fields.value),
+                     text_cell(attributes)});
     }
 
     [[nodiscard]] std::string attributes_of(const Lane& lane) const {

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "report/arithmetic.hpp"
 #include "report/cells.hpp"
 #include "report/report.hpp"
 #include "report/tables/place.hpp"
@@ -62,10 +63,7 @@ Tables make_messages(Input& input, const Request& /*request*/) {
                                          percent_cell(sizes.messages, all.messages),
                                          sizes.bytes,
                                          percent_cell(sizes.bytes, all.bytes)};
-        std::max_element(
-            sizes.by_place.begin(), sizes.by_place.end(),
-            [](const auto& one, const auto& other) { return one.second < other.second; })
-            ->first.add_cells(cells);
+        largest_in(sizes.by_place)->first.add_cells(cells);
         table.add(std::move(cells));
         table.footer = "Name and site: where most messages of that size are sent.";
     }

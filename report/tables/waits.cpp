@@ -5,6 +5,7 @@
 #include <map>
 
 #include "report/analysis/analysis.hpp"
+#include "report/arithmetic.hpp"
 #include "report/cells.hpp"
 #include "report/report.hpp"
 #include "report/tables/place.hpp"
@@ -49,9 +50,7 @@ Tables make_waits(Input& input, const Request& /*request*/) {
     Place::add_columns(table);
     for (const auto& [key, row] : rows) {
         const auto& [process, kind, place] = key;
-        const auto most = std::max_element(
-            row.by_latecomer.begin(), row.by_latecomer.end(),
-            [](const auto& one, const auto& other) { return one.second < other.second; });
+        const auto most = largest_in(row.by_latecomer);
         std::vector<Cell> cells{percent_cell(row.total.waited, all),
                                 row.total.waited,
                                 row.total.count,

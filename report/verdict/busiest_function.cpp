@@ -1,9 +1,9 @@
 #include "report/verdict/busiest_function.hpp"
 
-#include <algorithm>
 #include <unordered_map>
 
 #include "report/analysis/sampled_functions.hpp"
+#include "report/arithmetic.hpp"
 
 namespace trace_run::report {
 namespace {
@@ -67,8 +67,7 @@ std::optional<BusiestFunction> busiest_function_of(Profile& profile, std::uint32
         excesses[functions[context->second]] +=
             row.integer(1) == rank ? row.integer(2) : -row.integer(2) / others;
     }
-    const auto most =
-        std::ranges::max_element(excesses, {}, [](auto entry) { return entry.second; });
+    const auto most = largest_in(excesses);
     if (most == excesses.end() || most->second <= 0) return std::nullopt;
     return BusiestFunction{Place::of_function(paths.definitions.regions[most->first]),
                            most->second};

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "report/arithmetic.hpp"
 #include "support/units.hpp"
 
 namespace trace_run::report {
@@ -32,9 +33,7 @@ std::vector<const ThreadTime*> threads_of_largest_job(const TimeSheet& sheet,
             jobs[sheet.processes[thread.process].job] += thread.end - thread.begin;
     }
     result.jobs = jobs.size();
-    const auto largest = std::max_element(
-        jobs.begin(), jobs.end(),
-        [](const auto& one, const auto& other) { return one.second < other.second; });
+    const auto largest = largest_in(jobs);
     std::vector<const ThreadTime*> threads;
     for (const ThreadTime& thread : sheet.threads) {
         const bool is_in_job =

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "report/analysis/sampled_functions.hpp"
+#include "report/arithmetic.hpp"
 #include "report/verdict/busiest_function.hpp"
 #include "support/units.hpp"
 
@@ -45,8 +46,7 @@ struct Heading {
 
     // "in", or "mostly in" and the like if there are other places.
     [[nodiscard]] std::string where() const {
-        const double part =
-            static_cast<double>(most) / static_cast<double>(std::max<Time>(sum.time, 1));
+        const double part = share_of(most, sum.time);
         if (part >= 0.95) return "in " + place.in_words();
         return fmt::format("{} of it in {}", percent_text(part), place.in_words());
     }
@@ -116,8 +116,7 @@ private:
     // Begins the text with the cost. Gives null if that is less than `least` of the whole.
     Finding* add(std::string_view kind, const Heading& heading, Time cost, Time whole, double least,
                  std::string_view next_report) {
-        const double share =
-            static_cast<double>(cost) / static_cast<double>(std::max<Time>(whole, 1));
+        const double share = share_of(cost, whole);
         if (share < least) return nullptr;
         const std::string opening =
             fmt::format("{} of the {} ({})", percent_text(share),
@@ -160,8 +159,7 @@ private:
         }
         const Time excess = (ranks * busiest->outside_mpi - sum) / (ranks - 1);
         const Time lost = std::min(ranks * busiest->outside_mpi - sum, mpi.sum.time);
-        mpi_left_ = std::min(1.0, static_cast<double>(mpi.sum.time - lost) /
-                                      static_cast<double>(std::max<Time>(in_calls, 1)));
+        mpi_left_ = std::min(1.0, share_of(mpi.sum.time - lost, in_calls));
         if (Finding* found = add("slow_rank", mpi, lost, evidence_.run, least_share, "ranks")) {
             found->ranks = sheet_.ranks_of({busiest->process});
             found->text += fmt::format(
@@ -288,9 +286,9 @@ private:
         constexpr Time free_lock = 100;
         Heading locks;
         for (const auto& [key, spot] : sheet_.spots) {
+            if (spot.activity != Activity::lock) continue;
             const Time waited =
                 spot.time - spot.unfinished - free_lock * static_cast<Time>(spot.calls);
-            if (spot.activity != Activity::lock) continue;
             locks.add(key.first, spot, std::max<Time>(waited, 0));
         }
         if (Finding* found =

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "journal/openmp.hpp"
+#include "report/arithmetic.hpp"
 #include "report/openmp/constructs.hpp"
 #include "report/verdict/findings.hpp"
 #include "support/units.hpp"
@@ -17,10 +18,6 @@ constexpr double least_serial_share = 0.25;
 constexpr double least_share_of_regions = 0.02;
 // What it takes to wake a team and to gather it again, or little more.
 constexpr Time brief_region = 30'000;
-
-double share_of(Time part, Time whole) {
-    return static_cast<double>(part) / static_cast<double>(std::max<Time>(whole, 1));
-}
 
 std::string opening(double share, Time cost) {
     return fmt::format("{} of the threads' time ({})", percent_text(share), human_duration(cost));

@@ -1,8 +1,9 @@
 // The verdict, on one screen.
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "journal/text.hpp"
+#include "report/arithmetic.hpp"
 #include "report/cells.hpp"
 #include "report/report.hpp"
 #include "report/verdict/verdict.hpp"
@@ -39,32 +40,26 @@ std::string paragraph(std::string_view label, std::string_view raw) {
     return text + '\n';
 }
 
-void append_item(std::string& list, std::string_view item) {
-    list += fmt::format("{}{}", list.empty() ? "" : ", ", item);
-}
-
 std::string run_text(const Verdict& verdict) {
-    std::string text;
-    for (const std::string& fact : run_facts(verdict)) text += (text.empty() ? "" : "; ") + fact;
+    std::string text = fmt::format("{}", fmt::join(run_facts(verdict), "; "));
     return verdict.sheet.program.empty() ? text
                                          : fmt::format("{}: {}", verdict.sheet.program, text);
 }
 
 std::string split_text(const Verdict& verdict, const Split& split) {
-    std::string text;
+    std::vector<std::string> parts;
     for (const UseName& name : use_names) {
-        const double share = static_cast<double>(split[name.use]) /
-                             static_cast<double>(std::max<Time>(split.total(), 1));
+        const double share = share_of(split[name.use], split.total());
         if (name.use > Use::gpu && share < 0.005) continue;
         if (name.use == Use::waiting && !verdict.sheet.knows_waiting()) continue;
         const bool with_waiting = name.use == Use::mpi && !verdict.sheet.has_events;
-        append_item(text, fmt::format("{} {:.0f}%",
-                                      !with_waiting               ? name.label
-                                      : verdict.sheet.has_teams() ? "MPI and waiting in it"
-                                                                  : "MPI and waiting",
-                                      100 * share));
+        parts.push_back(fmt::format("{} {:.0f}%",
+                                    !with_waiting               ? name.label
+                                    : verdict.sheet.has_teams() ? "MPI and waiting in it"
+                                                                : "MPI and waiting",
+                                    100 * share));
     }
-    return text;
+    return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 std::string efficiency_text(const Efficiencies& of) {

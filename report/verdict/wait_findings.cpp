@@ -5,6 +5,7 @@
 #include <set>
 
 #include "report/analysis/analysis.hpp"
+#include "report/arithmetic.hpp"
 #include "report/verdict/findings.hpp"
 #include "support/units.hpp"
 
@@ -14,13 +15,6 @@ namespace {
 // Every run has some of this.
 constexpr double least_share_without_culprit = 0.1;
 constexpr double least_passed_on_in_a_chain = 0.25;
-
-template <class Map>
-auto largest_in(const Map& map) {
-    return std::max_element(map.begin(), map.end(), [](const auto& one, const auto& other) {
-        return one.second < other.second;
-    });
-}
 
 // Some causes as one.
 struct Fault {
