@@ -11,13 +11,13 @@ Accountant::Accountant(TraceView& trace)
       pauses_(defs_.processes.size()) {}
 
 // It stands still outside the selected times, and while the process is not recorded.
-Time Accountant::clock_of(const Lane& lane) const {
+inline Time Accountant::clock_of(const Lane& lane) const {
     const Pauses& pauses = pauses_[lane.process];
     return pauses.since.value_or(std::clamp(lane.now, window_.from, window_.to)) - pauses.total;
 }
 
 // Gives the time since the last charge to the innermost open call.
-Time Accountant::charge(const Lane& lane) {
+inline Time Accountant::charge(const Lane& lane) {
     LaneState& state = lanes_[lane.location];
     const Time now = clock_of(lane);
     const Time amount = now - std::exchange(state.charged, now);

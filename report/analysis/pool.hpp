@@ -1,7 +1,6 @@
 // Objects that come and go by the million, named by their index.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "report/reading/definitions.hpp"
@@ -19,7 +18,7 @@ public:
         }
         const Index index = free_.back();
         free_.pop_back();
-        std::construct_at(&items_[index]);
+        items_[index] = blank_;
         return index;
     }
 
@@ -28,6 +27,7 @@ public:
     [[nodiscard]] std::size_t size() const { return items_.size() - free_.size(); }
 
 private:
+    Item blank_{};  // copying it is cheaper than the string instruction that clearing becomes
     std::vector<Item> items_;
     std::vector<Index> free_;
 };

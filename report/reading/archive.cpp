@@ -105,6 +105,11 @@ void IdMap::set(std::uint64_t id, Index index) {
     dense_[id] = index;
 }
 
+[[gnu::noinline]] Index IdMap::sparse(std::uint64_t id) const {
+    const auto found = sparse_.find(id);
+    return found == sparse_.end() ? none : found->second;
+}
+
 Clock::Clock(std::uint64_t ticks_per_second, std::uint64_t origin) : origin_(origin) {
     const auto scaled = [ticks_per_second](int shift) {
         return ((__int128{1'000'000'000} << shift) + ticks_per_second / 2) / ticks_per_second;

@@ -17,12 +17,12 @@ public:
 
     // none for an id that is not defined.
     Index operator[](std::uint64_t id) const {
-        if (id < dense_.size()) return dense_[id];
-        const auto found = sparse_.find(id);
-        return found == sparse_.end() ? none : found->second;
+        return id < dense_.size() ? dense_[id] : sparse(id);
     }
 
 private:
+    [[nodiscard]] Index sparse(std::uint64_t id) const;
+
     std::vector<Index> dense_;
     std::unordered_map<std::uint64_t, Index> sparse_;
 };

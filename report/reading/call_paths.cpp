@@ -3,22 +3,14 @@
 #include <fmt/core.h>
 
 namespace trace_run::report {
-namespace {
-
-constexpr int recent_bits = 12;
-
-}  // namespace
 
 CallPaths::CallPaths(const Definitions& definitions)
     : definitions_(definitions),
       recent_(std::size_t{1} << recent_bits, root),
       of_contexts_(definitions.contexts.size(), none) {}
 
-Index CallPaths::child(Index parent, Index region, Index site) {
-    const CallPath path{parent, region, site};
-    Index& recent = recent_[Hash{}(path)*0xff51afd7ed558ccd >> (64 - recent_bits)];
-    if (Equal{}(paths_[recent], path)) return recent;
-    if (definitions_.regions[region].is_program) return parent;
+[[gnu::noinline]] Index CallPaths::look_up(const CallPath& path, Index& recent) {
+    if (definitions_.regions[path.region].is_program) return path.parent;
     const auto [found, is_new] = known_.try_emplace(path, static_cast<Index>(paths_.size()));
     if (is_new) paths_.push_back(path);
     return recent = found->second;

@@ -22,7 +22,11 @@ public:
 
     explicit CallPaths(const Definitions& definitions);
 
-    Index child(Index parent, Index region, Index site);
+    Index child(Index parent, Index region, Index site) {
+        const CallPath path{parent, region, site};
+        Index& recent = recent_[Hash{}(path)*0xff51afd7ed558ccd >> (64 - recent_bits)];
+        return Equal{}(paths_[recent], path) ? recent : look_up(path, recent);
+    }
     Index of_context(Index context);
 
     const CallPath& operator[](Index path) const { return paths_[path]; }
@@ -40,6 +44,8 @@ public:
     [[nodiscard]] std::string describe(Index path) const;
 
 private:
+    static constexpr int recent_bits = 12;
+
     struct Hash {
         std::size_t operator()(const CallPath& path) const noexcept {
             return (std::size_t{path.parent} << 32 | path.region) + path.site * 0x9e3779b97f4a7c15;
@@ -51,6 +57,8 @@ private:
                    one.site == other.site;
         }
     };
+
+    Index look_up(const CallPath& path, Index& recent);
 
     const Definitions& definitions_;
     std::vector<CallPath> paths_{1};

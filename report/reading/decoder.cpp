@@ -27,9 +27,13 @@ consteval std::uint8_t other_record(std::string_view name) {
     return index;
 }
 
-Index defined(const IdMap& map, Word id, const char* kind) {
+[[noreturn, gnu::noinline]] void refuse_undefined(const char* kind, Word id) {
+    throw Error("{} {} is used but not defined", kind, id);
+}
+
+[[gnu::always_inline]] inline Index defined(const IdMap& map, Word id, const char* kind) {
     const Index index = map[id];
-    if (index == none) throw Error("{} {} is used but not defined", kind, id);
+    if (index == none) refuse_undefined(kind, id);
     return index;
 }
 
@@ -231,10 +235,8 @@ private:
         const Time time = archive_.clock.time(ticks);
         if (time < latest_ - clock_rounding || time > farthest_time) refuse_time(time);
         latest_ = std::max(latest_, time);
-        Event& event = events_.emplace_back();
-        event.time = latest_;
-        event.kind = kind;
-        return event;
+        events_.push_back({.time = latest_, .kind = kind});
+        return events_.back();
     }
 
     [[noreturn]] void refuse_time(Time time) const {
