@@ -3,6 +3,8 @@
 
 #include <set>
 
+#include "report/analysis/sampled_functions.hpp"
+
 namespace trace_run::report {
 namespace {
 

@@ -2,7 +2,7 @@
 // interval after it begins where the MPI call that it fell into ends.
 #include "report/analysis/history.hpp"
 
-#include "report/reading/trace.hpp"
+#include "report/reading/view.hpp"
 
 namespace trace_run::report {
 namespace {

@@ -7,7 +7,6 @@
 #include "report/analysis/collectives.hpp"
 #include "report/analysis/history.hpp"
 #include "report/analysis/messages.hpp"
-#include "report/analysis/sampled_functions.hpp"
 #include "report/analysis/wait_scan.hpp"
 
 namespace trace_run::report {

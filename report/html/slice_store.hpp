@@ -28,8 +28,6 @@ public:
     }
     void close(Index location, const Slice& slice, std::span<const Event> details);
 
-    [[nodiscard]] bool is_complete() const { return kept_.threshold() < 0; }
-
     // Adds to the entries of json["lanes"]. What is over the budget of `contents` is gone after it.
     void write(Contents& contents, const LaneOrder& lanes);
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "report/analysis/sampled_functions.hpp"
 #include "report/arithmetic.hpp"
 #include "report/cells.hpp"
 #include "report/report.hpp"
