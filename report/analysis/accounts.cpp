@@ -11,13 +11,13 @@ Accountant::Accountant(TraceView& trace)
       pauses_(defs_.processes.size()) {}
 
 // It stands still outside the selected times, and while the process is not recorded.
-Time Accountant::clock_of(const Lane& lane) const {
+inline Time Accountant::clock_of(const Lane& lane) const {
     const Pauses& pauses = pauses_[lane.process];
     return pauses.since.value_or(std::clamp(lane.now, window_.from, window_.to)) - pauses.total;
 }
 
 // Gives the time since the last charge to the innermost open call.
-Time Accountant::charge(const Lane& lane) {
+inline Time Accountant::charge(const Lane& lane) {
     LaneState& state = lanes_[lane.location];
     const Time now = clock_of(lane);
     const Time amount = now - std::exchange(state.charged, now);
@@ -112,10 +112,7 @@ void Accountant::count_transfer(const Lane& lane, std::uint64_t bytes) {
 
 void Accountant::record(const Lane& lane, const Event& event) {
     Account& account = accounts_[lane.location];
-    const auto is_in_own_code = [&] {
-        return lane.stack.empty() ||
-               defs_.regions[lane.stack.back().region].activity == Activity::compute;
-    };
+
     switch (event.kind) {
         case Kind::send:
             if (window_.contains(lane.now)) {
@@ -138,20 +135,19 @@ void Accountant::record(const Lane& lane, const Event& event) {
             if (lanes_[lane.location].copies > 0) follow_stream(lane, lane.stack.size(), -1);
             return;
         case Kind::sample:
-            if (window_.contains(lane.now) && is_in_own_code()) {
+            if (window_.contains(lane.now) && lane.is_in_own_code(defs_)) {
                 account.sampled[{functions_[event.ref]}] += static_cast<Time>(event.amount);
                 account.sampled_lines[{functions_[event.ref], functions_.line(event.ref)}] +=
                     static_cast<Time>(event.amount);
             }
             return;
         case Kind::buffer_flush:
-            if (is_in_own_code())
+            if (lane.is_in_own_code(defs_))
                 account.flushing +=
                     window_.overlap(lane.now, lane.now + static_cast<Time>(event.amount));
             return;
         case Kind::other:
-            if (other_record_names[event.detail] == "thread_fork")
-                lanes_[lane.location].has_forked = true;
+            if (is_fork(event)) lanes_[lane.location].has_forked = true;
             return;
         case Kind::team_begin:
             if (!std::exchange(account.is_in_team, true))
@@ -174,9 +170,9 @@ void Accountant::record(const Lane& lane, const Event& event) {
 void Accountant::follow_stream(const Lane& lane, std::size_t depth, int more_copies) {
     LaneState& stream = lanes_[lane.location];
     stream.copies += more_copies;
-    const bool copies =
-        stream.copies > 0 || (depth > 0 && defs_.regions[lane.stack[depth - 1].region].is_gpu_copy);
-    const bool runs_kernel = depth > 0 && !copies;
+    const Region* work = depth == 0 ? nullptr : &defs_.regions[lane.stack[depth - 1].region];
+    const bool copies = stream.copies > 0 || (work != nullptr && work->is_gpu_copy);
+    const bool runs_kernel = work != nullptr && !work->is_gpu_idle && !copies;
     const StreamChange change{
         lane.now, int{runs_kernel} - int{std::exchange(stream.runs_kernel, runs_kernel)},
         int{copies} - int{std::exchange(stream.is_copying, copies)}};

@@ -1,5 +1,6 @@
 // When a GPU had nothing to do, and what the thread that feeds it was doing instead.
 #include "report/analysis/sampled_functions.hpp"
+#include "report/arithmetic.hpp"
 #include "report/cells.hpp"
 #include "report/gpu/choice.hpp"
 #include "report/gpu/reports.hpp"
@@ -133,24 +134,18 @@ std::string_view cause_of(const Region& region) {
 
 // The kind of cause, its function, its site, and its time.
 void add_cause_cells(std::vector<support::Cell>& cells, const GpuGap& gap, const Trace& trace) {
-    const auto largest = [](const std::map<Index, Time>& times) {
-        std::pair<Index, Time> found{none, 0};
-        for (const auto& each : times) {
-            if (each.second > found.second) found = each;
-        }
-        return found;
-    };
-    const auto text = [](const std::string& words) {
-        return words.empty() ? support::Cell() : words;
-    };
     const std::vector<Region>& regions = trace.definitions().regions;
-    const auto [path, in_call] = largest(gap.in_calls);
+    const auto call = largest_in(gap.in_calls);
+    const Time in_call = gap.in_calls.empty() ? 0 : call->second;
     if (in_call > gap.computing) {
+        const Index path = call->first;
         const Region& region = regions[trace.paths()[path].region];
-        cells.insert(cells.end(), {cause_of(region), region.name, text(trace.paths().site(path))});
-    } else if (const Index function = largest(gap.in_functions).first; function != none) {
+        cells.insert(cells.end(),
+                     {cause_of(region), region.name, text_cell(trace.paths().site(path))});
+    } else if (!gap.in_functions.empty()) {
+        const Index function = largest_in(gap.in_functions)->first;
         cells.insert(cells.end(), {"computation", regions[function].name,
-                                   text(short_source(regions[function].source))});
+                                   text_cell(short_source(regions[function].source))});
     } else {
         cells.insert(cells.end(), {gap.computing != 0 ? "computation" : "unknown", {}, {}});
     }
@@ -169,17 +164,21 @@ Tables make_gpu_gaps(Input& input, const Request& request) {
         request.top == 0 ? SIZE_MAX
                          : request.top.value_or(for_people ? gaps_for_people : gaps_for_programs);
     std::vector<GpuGap> gaps;
+    const auto keep_longest = [&] {
+        std::stable_sort(gaps.begin(), gaps.end(), [](const GpuGap& a, const GpuGap& b) {
+            return a.end - a.start > b.end - b.start;
+        });
+        if (gaps.size() > wanted) gaps.resize(wanted);
+    };
     std::size_t count = 0;
     Index device = 0;
     for (const DeviceWork& work : choose_kernels(trace, gpus, request)) {
         const std::size_t before = gaps.size();
         find_gaps(device++, work, !request.own.empty(), defs, gaps);
         count += gaps.size() - before;
-        std::stable_sort(gaps.begin(), gaps.end(), [](const GpuGap& a, const GpuGap& b) {
-            return a.end - a.start > b.end - b.start;
-        });
-        if (gaps.size() > wanted) gaps.resize(wanted);
+        if (gaps.size() > wanted) keep_longest();
     }
+    keep_longest();
     if (count > wanted && !request.top && !for_people) {
         trace.note("these are the " + std::to_string(wanted) + " longest gaps; --top 0 gives all");
     }

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <utility>
 
 #include "journal/text.hpp"
@@ -81,6 +82,12 @@ void check_property_count(const std::string& anchor) {
     if (count > rest.size()) refuse_damaged(anchor, fmt::format("it claims {} properties", count));
 }
 
+bool holds_records(const std::string& file) {
+    constexpr std::uintmax_t header_and_end_bytes = 20;
+    std::error_code error;
+    return std::filesystem::file_size(file, error) > header_and_end_bytes && !error;
+}
+
 Archive::Handle open_anchor(const std::string& anchor, const Reading& reading) {
     OTF2_Reader* reader = OTF2_Reader_Open(anchor.c_str());
     reading.check(reader != nullptr);
@@ -96,6 +103,11 @@ void IdMap::set(std::uint64_t id, Index index) {
     }
     if (id >= dense_.size()) dense_.resize(id + 1, none);
     dense_[id] = index;
+}
+
+[[gnu::noinline]] Index IdMap::sparse(std::uint64_t id) const {
+    const auto found = sparse_.find(id);
+    return found == sparse_.end() ? none : found->second;
 }
 
 Clock::Clock(std::uint64_t ticks_per_second, std::uint64_t origin) : origin_(origin) {
@@ -157,6 +169,10 @@ Archive::Archive(std::string anchor_file)
     for (Index location = 0; location < definitions.locations.size() && !has_local_definitions;
          ++location) {
         has_local_definitions = may_exist(definition_file(location));
+    }
+    for (Index location = 0; location < definitions.locations.size(); ++location) {
+        Location& place = definitions.locations[location];
+        place.has_events = place.declared_events != 0 || holds_records(event_file(location));
     }
 }
 

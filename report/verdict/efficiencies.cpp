@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "report/arithmetic.hpp"
 #include "support/units.hpp"
 
 namespace trace_run::report {
@@ -32,9 +33,7 @@ std::vector<const ThreadTime*> threads_of_largest_job(const TimeSheet& sheet,
             jobs[sheet.processes[thread.process].job] += thread.end - thread.begin;
     }
     result.jobs = jobs.size();
-    const auto largest = std::max_element(
-        jobs.begin(), jobs.end(),
-        [](const auto& one, const auto& other) { return one.second < other.second; });
+    const auto largest = largest_in(jobs);
     std::vector<const ThreadTime*> threads;
     for (const ThreadTime& thread : sheet.threads) {
         const bool is_in_job =
@@ -166,14 +165,16 @@ support::Table efficiency_table(const Efficiencies& efficiencies) {
             table.add(
                 {line.name, line.label, *value, 100 * *value, line.meaning, efficiencies.elapsed});
     }
-    table.footer =
-        table.rows.empty()
-            ? "(none: the run has no ranks, no threads and no GPU)"
-            : fmt::format("Elapsed: {}{}{}.", support::human_duration(efficiencies.elapsed),
-                          efficiencies.parallel ? ", between MPI_Init and MPI_Finalize" : "",
-                          efficiencies.jobs > 1
-                              ? fmt::format(" of the largest of {} jobs", efficiencies.jobs)
-                              : "");
+    if (table.rows.empty()) {
+        table.footer = efficiencies.elapsed == 0
+                           ? "(none: that is too little time to judge)"
+                           : "(none: the run has no ranks, no threads and no GPU)";
+        return table;
+    }
+    table.footer = fmt::format(
+        "Elapsed: {}{}{}.", support::human_duration(efficiencies.elapsed),
+        efficiencies.parallel ? ", between MPI_Init and MPI_Finalize" : "",
+        efficiencies.jobs > 1 ? fmt::format(" of the largest of {} jobs", efficiencies.jobs) : "");
     return table;
 }
 

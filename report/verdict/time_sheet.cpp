@@ -165,7 +165,7 @@ private:
 
     void add_stream(Index location, const Account& account) {
         for (const auto& [key, spent] : account.paths) {
-            if (key[0] == CallPaths::root) continue;
+            if (key[0] == CallPaths::root || region_of(key[0]).is_gpu_idle) continue;
             Spot& spot = sheet_.spots[{{region_of(key[0]).name}, Spot::Sort::kernel}];
             spot.sort = Spot::Sort::kernel;
             add_to_spot(spot, defs_.locations[location].process, spent, true);
@@ -280,8 +280,8 @@ Spot& TimeSheet::spot(const Place& place, const Region& region) {
                             : region.activity == Activity::compute ? function
                                                                    : call;
     return spots
-        .try_emplace({place, sort},
-                     Spot{sort, region.activity, region.is_mpi, region.api == "openmp"})
+        .try_emplace({place, sort}, Spot{sort, region.activity, region.is_mpi,
+                                         region.api == "openmp", region.ends_mpi})
         .first->second;
 }
 
