@@ -76,7 +76,7 @@ def test_bytes_follow_descriptors(build, tracer, options):
     result.check()
 
 
-@pytest.mark.parametrize("ending", ["exit", "_exit", "exec"])
+@pytest.mark.parametrize("ending", ["exit", "_exit", "exec", "closefrom"])
 def test_the_last_bytes_reach_the_trace(build, tracer, ending):
     result = tracer.run(build("programs/last_bytes.c"), ending)
     assert sizes_on_disk(tracer.cwd) == {"last.dat": 300}

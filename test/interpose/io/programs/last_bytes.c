@@ -1,4 +1,4 @@
-/* last_bytes exit|_exit|exec: ends so, after I/O too short to be an event. */
+/* last_bytes exit|_exit|exec|closefrom: ends so, after I/O too short to be an event. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -12,5 +12,6 @@ int main(int argc, char** argv) {
     for (int i = 0; i < 1000; i++) CHECK(write(null, "x", 1) == 1);
     if (strcmp(argv[1], "exit") == 0) return 0;
     fflush(NULL);
+    if (strcmp(argv[1], "closefrom") == 0) closefrom(null);
     _exit(strcmp(argv[1], "exec") == 0 ? execl(argv[0], argv[0], NULL) : 0);
 }
