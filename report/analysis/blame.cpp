@@ -79,10 +79,13 @@ public:
             share.cost.add(cost, part);
             share.direct += own * part;
         }
-        for (const Excess& sample : wait.samples) {
-            sampled_[{wait.latecomer, sample.code}] +=
-                cost.total() * static_cast<double>(sample.amount) * per_ns;
-        }
+        // A sample stands for milliseconds, wherever it falls. Where a slight delay has to answer
+        // for a long wait, its cost for each nanosecond would let one sample outweigh all others.
+        const double weight =
+            std::min(cost.total() / static_cast<double>(std::max(whole, wait.length())),
+                     static_cast<double>(knock_on_.size()));
+        for (const Excess& sample : wait.samples)
+            sampled_[{wait.latecomer, sample.code}] += weight * static_cast<double>(sample.amount);
     }
 
     Blame finish() {

@@ -151,6 +151,22 @@ def test_delays_count_from_the_last_synchronisation(tracer):
     assert blame(tracer, trace) == [(0, "f", 2, 2, 0), (0, "g", 1.5, 1.5, 0), (0, "h", .5, .5, 0)]
 
 
+def test_a_stray_sample_in_a_slight_delay_is_not_blamed_for_the_run(tracer):
+    with sketch(tracer, 2) as trace:
+        a, b = trace.ranks
+        # A leaves the first barrier late, so its 0.1 ms of work answer for 10 ms of waiting.
+        a.collective("Barrier", 0, 10).sample(10.05, ("setup", "app"))
+        a.collective("Barrier", 10.1, 11)
+        b.collective("Barrier", 0, 0.01).collective("Barrier", 0.01, 11)
+        for start in range(11, 111, 5):
+            for step in range(4):
+                a.sample(start + step + 0.5, ("relax", "app"))
+            a.collective("Barrier", start + 4, start + 5)
+            b.collective("Barrier", start, start + 5)
+    caused = {name: time for _, name, time, *_ in blame(tracer, trace)}
+    assert caused == pytest.approx({"relax": 90.09 * 80 / 81, "setup": 90.09 / 81}, abs=0.01)
+
+
 def test_a_late_sender_is_blamed_for_no_more_than_its_delay(tracer):
     with sketch(tracer, 2) as trace:
         trace.ranks[0].call("f", 4, 5).send(5, 5, to=1)
