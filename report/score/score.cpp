@@ -51,7 +51,8 @@ std::string proposed_filter(const Scores& scores, std::uint64_t short_ns) {
     Score saved;
     std::string rules;
     for (const Score& score : scores.regions()) {
-        const double visit_ns = score.seconds * 1e9 / std::max(score.visits, 1.0);
+        const double visit_ns =
+            std::max(score.seconds, score.region_seconds) * 1e9 / std::max(score.visits, 1.0);
         const double share = score.max_bytes() / all.max_bytes();
         // Without the functions that lead to communication, its call paths would say little.
         if (!scores.is_expendable(score) || score.type == "COM" || score.visits == 0 ||

@@ -146,6 +146,7 @@ void Scores::read_values() {
     sum_up("visits", &Score::visits);
     sum_up("hits", &Score::hits);
     sum_up("time", &Score::seconds);
+    sum_up("region_time", &Score::region_seconds);
     for (Score& score : regions_) {
         score.seconds = std::max(score.seconds, 0.0);
         has_hits_ |= score.hits != 0;

@@ -17,6 +17,7 @@ struct Score {
     double visits = 0;
     double hits = 0;
     double seconds = 0;         // without those of the regions that it calls
+    double region_seconds = 0;  // with them; only for trace-run's regions, which may lack the other
     std::vector<double> bytes;  // of trace, for each process
 
     void add(const Score& other);

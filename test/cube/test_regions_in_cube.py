@@ -32,3 +32,13 @@ def test_score_finds_the_function_that_floods_the_trace(result, tracer):
     assert row["visits"] == 20000
     proposal = tracer.tool("trace-report", "score", "-g", "--shorter-than=1ms", result.folder)
     assert "EXCLUDE tiny\n" in proposal.stdout
+
+
+def test_a_long_region_is_not_proposed(result, tracer):
+    """By its whole time: `time` has only the samples and calls within it."""
+    def proposed(limit):
+        return tracer.tool("trace-report", "score", "-g", "--shorter-than", limit,
+                           result.folder).stdout
+    visit_ns = result.totals("total_ns")["tiny"] // VISITS["tiny"]
+    assert "EXCLUDE tiny\n" in proposed(f"{2 * visit_ns}ns")
+    assert "EXCLUDE tiny\n" not in proposed(f"{visit_ns // 2}ns")
