@@ -76,8 +76,8 @@ def values_in(meaning: str) -> list[str]:
     if len(explained := re.findall(r"(?:^|; )([a-z]+): ", plain)) > 1:
         return explained
     lists = re.findall(r"[\w-]+(?:, (?!or |and )[\w-]+)+(?: (?:or|and) [\w-]+)?", plain)
-    longest = max((re.split(r", | or | and ", each) for each in lists), key=len, default=[])
-    return longest if len(longest) > 2 else []
+    items = re.split(r", | or | and ", max(lists, key=len, default=""))
+    return items if len(items) > 2 else []
 
 
 def bash_table(table: dict[str, list[str]]) -> str:

@@ -30,16 +30,17 @@ static inline void doze(void) {
     syscall(SYS_nanosleep, &a_while, NULL);
 }
 
-// Returns once that thread of this process is blocked in the kernel.
+// Returns once that thread of this process is blocked in the kernel. A wait within the tracer does
+// not count; it is told by the mask, since the tracer blocks all signals meanwhile.
 static inline void await_blocked(long thread) {
     char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%ld/stat", thread);
+    snprintf(path, sizeof path, "/proc/self/task/%ld/status", thread);
     for (;; doze()) {
-        char status[256] = {0};
+        char status[4096] = {0};
         const long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY);
         if (syscall(SYS_read, file, status, sizeof status - 1) <= 0) abort();
         syscall(SYS_close, file);
-        if (strstr(status, ") S ") != NULL) return;
+        if (strstr(status, "State:\tS") != NULL && strstr(status, "SigBlk:\tffff") == NULL) return;
     }
 }
 
