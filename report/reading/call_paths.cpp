@@ -3,11 +3,37 @@
 #include <fmt/core.h>
 
 namespace trace_run::report {
+namespace {
+
+// The inlined functions between a call and its real caller, the innermost first. Those below the
+// call's line, such as std::mutex::lock, are left out.
+std::vector<Index> inlined_callers(const Definitions& definitions, const Context& call,
+                                   Index site) {
+    const std::vector<Context>& contexts = definitions.contexts;
+    if (site == none) return {};
+    Index frame = call.whole;
+    while (frame != none && contexts[frame].region != call.region) frame = contexts[frame].parent;
+    if (frame == none) return {};
+    std::vector<Index> regions;
+    for (frame = contexts[frame].parent; frame != none && contexts[frame].is_inlined;
+         frame = contexts[frame].parent) {
+        // An instrumented function is an open call already, inlined or not.
+        if (definitions.regions[contexts[frame].region].name ==
+            definitions.regions[contexts[call.parent].region].name)
+            break;
+        if (!regions.empty() || contexts[frame].source == site)
+            regions.push_back(contexts[frame].region);
+    }
+    return regions;
+}
+
+}  // namespace
 
 CallPaths::CallPaths(const Definitions& definitions)
     : definitions_(definitions),
       recent_(std::size_t{1} << recent_bits, root),
-      of_contexts_(definitions.contexts.size(), none) {}
+      of_contexts_(definitions.contexts.size(), none),
+      callers_(definitions.contexts.size()) {}
 
 [[gnu::noinline]] Index CallPaths::look_up(const CallPath& path, Index& recent) {
     if (definitions_.regions[path.region].is_program) return path.parent;
@@ -29,6 +55,16 @@ Index CallPaths::of_context(Index context) {
         of_contexts_[unknown.back()] = child(of_context(frame.parent), frame.region, none);
     }
     return of_contexts_[context];
+}
+
+Index CallPaths::look_up_caller(Index call, Index site) {
+    const Context& context = definitions_.contexts[call];
+    Index path = of_context(context.parent);
+    for (auto inlined = inlined_callers(definitions_, context, site); !inlined.empty();
+         inlined.pop_back())
+        path = child(path, inlined.back(), none);
+    callers_[call] = {site, path};
+    return path;
 }
 
 std::string_view CallPaths::name(Index path) const {

@@ -28,6 +28,12 @@ public:
         return Equal{}(paths_[recent], path) ? recent : look_up(path, recent);
     }
     Index of_context(Index context);
+    // The path of the code that made a call, which was entered as a context that has a parent. It
+    // ends in the function that has the call's line, even if that was inlined.
+    Index caller_of(Index call, Index site) {
+        const Caller& known = callers_[call];
+        return known.path != none && known.site == site ? known.path : look_up_caller(call, site);
+    }
 
     const CallPath& operator[](Index path) const { return paths_[path]; }
     [[nodiscard]] std::size_t size() const { return paths_.size(); }
@@ -46,6 +52,10 @@ public:
 private:
     static constexpr int recent_bits = 12;
 
+    struct Caller {
+        Index site = none;
+        Index path = none;
+    };
     struct Hash {
         std::size_t operator()(const CallPath& path) const noexcept {
             return (std::size_t{path.parent} << 32 | path.region) + path.site * 0x9e3779b97f4a7c15;
@@ -59,12 +69,14 @@ private:
     };
 
     Index look_up(const CallPath& path, Index& recent);
+    Index look_up_caller(Index call, Index site);
 
     const Definitions& definitions_;
     std::vector<CallPath> paths_{1};
     std::unordered_map<CallPath, Index, Hash, Equal> known_;
     std::vector<Index> recent_;  // in front of known_: a path for each value of a short hash
     std::vector<Index> of_contexts_;
+    std::vector<Caller> callers_;  // by the context of the call
 };
 
 }  // namespace trace_run::report

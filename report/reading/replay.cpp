@@ -53,8 +53,8 @@ void Replay::enter(Lane& lane, const Event& event) {
                              support::human_count(deepest_stack));
     }
     CallPaths& paths = trace_.paths();
-    const Index caller = event.tag == none ? none : defs_.contexts[event.tag].parent;
-    const Index parent = caller == none ? lane.path() : paths.of_context(caller);
+    const bool has_caller = event.tag != none && defs_.contexts[event.tag].parent != none;
+    const Index parent = has_caller ? paths.caller_of(event.tag, event.peer) : lane.path();
     Call& call = lane.stack.emplace_back();
     call.region = event.ref;
     call.path = paths.child(parent, event.ref, event.peer);
