@@ -53,6 +53,16 @@ def test_the_table_of_calls(tracer, result):
 """
 
 
+def test_regions_have_their_shares_in_a_column_of_their_own(tracer, result):
+    change(result, "UPDATE functions SET name = 'solve', api = 'regions' WHERE id = 3")
+    assert pick(tracer.report("calls", result, "--top=2"), "name", "time_percent") == [
+        ("MPI_Send", 62.5), ("solve", 100)]
+    lines = tracer.tool("trace-report", "calls", "--top=2", "result").stdout.splitlines()
+    assert [line[:20] for line in lines[:3]] == [
+        "Of calls  Of regions", "   62.5%           -", "       -      100.0%"]
+    assert "include the calls that they make" in lines[-1]
+
+
 def test_calls_by_site(tracer, result):
     assert pick(tracer.report("calls", result, "--sites", "--top=3"),
                 "name", "site", "calls", "source_line") == [
