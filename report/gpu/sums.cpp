@@ -54,7 +54,8 @@ void add_work(GpuSums& sums, const GpuOperation& work, const Selection& window) 
 
 class CallSummer final : public Visitor {
 public:
-    CallSummer(const Trace& trace, HostSums& sums) : trace_(trace), sums_(sums) {}
+    CallSummer(const Trace& trace, HostSums& sums)
+        : trace_(trace), sums_(sums), is_ours_(trace.is_ours()) {}
 
     void begin(const Lane& lane) override {
         const Location& location = trace_.definitions().locations[lane.location];
@@ -66,9 +67,10 @@ public:
             is_thread || location.ranges_of != none ? &sums_.pushed_ranges : &sums_.started_ranges;
     }
 
-    void leave(const Lane& /*lane*/, const Call& call) override {
+    void leave(const Lane& lane, const Call& call) override {
         const Selection& window = trace_.selection();
         if (entries_.empty() || !window.touches(call.enter, call.leave)) return;
+        if (is_ours_ && lane.is_in_mpis_own_io(trace_.definitions())) return;
         Statistics*& entry = entries_[call.region];
         if (entry == nullptr) {
             const Region& region = trace_.definitions().regions[call.region];
@@ -85,6 +87,7 @@ public:
 private:
     const Trace& trace_;
     HostSums& sums_;
+    bool is_ours_;
     StatisticsByName* ranges_ = nullptr;
     std::vector<Statistics*> entries_;  // by region
 };

@@ -72,9 +72,7 @@ public:
 
         const Index site = site_of(lane, call);
         count_memory(lane, site, open);
-        const bool is_under_mpi = region.api == "io" && lane.stack.size() > 1 &&
-                                  defs_.regions[lane.stack.end()[-2].region].is_mpi;
-        const bool nested = is_ours_ && (is_under_mpi || open.is_workers);
+        const bool nested = is_ours_ && (lane.is_in_mpis_own_io(defs_) || open.is_workers);
         CallTotals& sums = own(lane).totals[{lane.location, site, open.file, nested ? 1U : 0U}];
         const Time spent = is_own_code ? time - open.inner : time;
         const Time each = spent / static_cast<Time>(std::max<std::uint64_t>(call.count, 1));

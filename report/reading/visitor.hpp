@@ -46,6 +46,12 @@ struct Lane {
         return stack.empty() ||
                definitions.regions[stack.back().region].activity == Activity::compute;
     }
+    // Whether the innermost call is I/O that MPI does for an MPI-IO call, whose time it is too.
+    [[nodiscard]] bool is_in_mpis_own_io(const Definitions& definitions) const {
+        if (stack.size() < 2 || definitions.regions[stack.back().region].api != "io") return false;
+        const Region& outer = definitions.regions[stack.end()[-2].region];
+        return outer.is_mpi && outer.activity == Activity::io;
+    }
     // `name` is from Definitions::attribute. Null if the current event lacks it.
     [[nodiscard]] const Event* attribute(Index name) const {
         for (const Event& each : attributes) {
