@@ -10,6 +10,7 @@
 #include "support/error.hpp"
 #include "support/profile_file.hpp"
 #include "support/shell.hpp"
+#include "support/units.hpp"
 
 namespace trace_run::report {
 namespace {
@@ -119,6 +120,7 @@ Profile& Input::own_profile() {
 Profile& Input::profile() {
     if (has_own_profile() && !request_.is_window()) return own_profile();
     if (!derived_profile_) derived_profile_.emplace(profile_of(trace()), request_.ranks);
+    note_counted_calls();
     return *derived_profile_;
 }
 
@@ -152,10 +154,33 @@ bool Input::may_have_recorded(journal::ApiSet apis) {
     return !has_own_profile() || (own_profile().recorded_apis() & apis) != 0;
 }
 
+std::vector<std::uint32_t> Input::ranks_without_events() {
+    if (!has_trace()) return {};
+    std::vector<std::uint32_t> ranks = trace().definitions().ranks_without_events();
+    if (request_.ranks.empty()) return ranks;
+    std::erase_if(
+        ranks, [this](std::uint32_t rank) { return !journal::rank_listed(request_.ranks, rank); });
+    return ranks;
+}
+
+void Input::note_counted_calls() {
+    if (!trace().is_ours() || (has_own_profile() && !own_profile().has_counted_calls())) return;
+    trace().note(
+        "these totals are those of the events, without the calls that were only counted; "
+        "trace-run --every-call records all");
+}
+
 std::vector<std::string> Input::notes() {
     std::vector<std::string> texts;
     if (has_own_profile()) texts = own_profile().notes();
     if (trace_) texts.insert(texts.end(), trace_->notes().begin(), trace_->notes().end());
+    if (!trace_ || trace_->events() == 0) return texts;
+    if (const auto absent = trace_->definitions().ranks_without_events(); !absent.empty()) {
+        texts.push_back(fmt::format(
+            "the trace has no events of {}; whatever comes from events is of the others alone, and "
+            "lacks the waiting for {}",
+            support::named_ranks(absent), absent.size() == 1 ? "that rank" : "those ranks"));
+    }
     return texts;
 }
 

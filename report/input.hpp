@@ -44,6 +44,11 @@ public:
     // True for another tool's trace, which does not say.
     bool may_have_recorded(journal::ApiSet apis);
 
+    // Of the chosen ones, and sorted: trace-run --ranks left them out, or their files were lost.
+    std::vector<std::uint32_t> ranks_without_events();
+
+    // For totals that come from the events: says so if those lack calls.
+    void note_counted_calls();
     // What the user should know about the figures so far.
     std::vector<std::string> notes();
 

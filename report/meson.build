@@ -22,6 +22,7 @@ report_sources = files(
   'verdict/efficiencies.cpp', 'verdict/findings.cpp', 'verdict/sheet_from_profile.cpp',
   'verdict/summary.cpp', 'verdict/time_sheet.cpp', 'verdict/verdict.cpp',
   'verdict/busiest_function.cpp', 'verdict/helper_threads.cpp', 'verdict/wait_findings.cpp',
+  'verdict/shared_processors.cpp',
 
   'openmp/constructs.cpp', 'openmp/openmp.cpp', 'verdict/openmp_findings.cpp',
 

@@ -43,6 +43,15 @@ struct Account : AccountFigures {
     FlatMap<1, PathAccount> paths;
     FlatMap<1, Time> sampled;        // by region; only samples of the program's own code
     FlatMap<2, Time> sampled_lines;  // the same by region and source line
+
+    [[nodiscard]] bool has_calls() const { return paths.size() > 1; }  // beside the root
+    [[nodiscard]] Time sampled_time() const {
+        Time all = 0;
+        for (const auto& entry : sampled) all += entry.second;
+        return all;
+    }
+    // Whether it slept for nearly all of that time, going by the samples.
+    [[nodiscard]] bool hardly_ran_in(Time time) const { return 20 * sampled_time() < time; }
 };
 
 struct DeviceAccount {

@@ -125,7 +125,10 @@ HostSums sum_host_calls(Input& input, const Request& request) {
             if (row.text(kind_field) == "start_end") take_totals(sums.started_ranges, row);
         }
     }
-    if (!input.has_own_profile() || request.is_window()) return sums;
+    if (!input.has_own_profile() || request.is_window()) {
+        input.note_counted_calls();
+        return sums;
+    }
     HostSums timed{std::exchange(sums.cuda_calls, {}), std::exchange(sums.system_calls, {})};
     for (auto row = input.profile().query(call_totals_query); row.step();) {
         StatisticsByName* all = calls_of(sums, row.text(extra_field));

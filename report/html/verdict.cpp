@@ -86,7 +86,8 @@ void write_run(Contents& contents, const Verdict& verdict, Input& input, const R
     json["chosenRanks"] = request.ranks;
     json["version"] = support::version();
 
-    std::vector<std::string> notes = input.notes();
+    std::vector<std::string> notes = cautions_of(verdict);
+    for (std::string& note : input.notes()) notes.push_back(std::move(note));
     if (notes.size() > most_notes) {
         const std::size_t more = notes.size() - most_notes;
         notes.resize(most_notes);

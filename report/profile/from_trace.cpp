@@ -110,11 +110,6 @@ void EventTotals::store_sites() {
 }
 
 support::Database EventTotals::finish() {
-    if (trace_.is_ours()) {
-        trace_.note(
-            "with --from or --to the totals are those of the events, without the calls that "
-            "were only counted; trace-run --every-call records all");
-    }
     store_places();
     store_sites();
     database_.execute("COMMIT");

@@ -63,6 +63,10 @@ journal::ApiSet Profile::recorded_apis() {
     return recorded;
 }
 
+bool Profile::has_counted_calls() {
+    return query("SELECT 1 FROM own_totals WHERE coalesce(events, 0) < calls LIMIT 1").step();
+}
+
 std::vector<std::string> Profile::notes() {
     std::vector<std::string> texts;
     for (auto row = query("SELECT text FROM notes ORDER BY rowid"); row.step();) {

@@ -26,6 +26,8 @@ public:
     }
 
     [[nodiscard]] journal::ApiSet recorded_apis();
+    // Whether some calls of the chosen ranks were only counted, as none is with --every-call.
+    [[nodiscard]] bool has_counted_calls();
     [[nodiscard]] std::vector<std::string> notes();
 
 private:

@@ -133,6 +133,20 @@ Index Definitions::attribute(std::string_view name) const {
     return found == attributes.end() ? none : static_cast<Index>(found - attributes.begin());
 }
 
+std::vector<std::uint32_t> Definitions::ranks_without_events() const {
+    std::vector<bool> has_events(processes.size());
+    for (const Location& location : locations) {
+        if (location.has_events) has_events[location.process] = true;
+    }
+    std::vector<std::uint32_t> found;
+    for (Index process = 0; process < processes.size(); ++process) {
+        if (processes[process].rank && !has_events[process])
+            found.push_back(*processes[process].rank);
+    }
+    std::sort(found.begin(), found.end());
+    return found;
+}
+
 std::size_t Definitions::size_of(Index communicator) const {
     const Index group = communicator == none ? none : communicators[communicator].members;
     return group == none ? 1 : std::max<std::size_t>(groups[group].size(), 1);

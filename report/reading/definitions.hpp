@@ -161,6 +161,8 @@ struct Definitions {
     [[nodiscard]] bool is_principal(Index location) const {
         return is_main_thread(location) && (ranks == 0 || rank_of(location));
     }
+    // Sorted.
+    [[nodiscard]] std::vector<std::uint32_t> ranks_without_events() const;
     // The ranks on the communicator's own side; at least 1.
     [[nodiscard]] std::size_t size_of(Index communicator) const;
     // The same for all streams of one GPU.

@@ -101,7 +101,8 @@ Tables make_comparison(Input& input, const Request& request) {
     table.title = fmt::format("A took {} and B {}: {}", run(sheets[0]), run(sheets[1]),
                               signed_duration(sheets[1].duration - sheets[0].duration));
     table.footer = with_events ? "Times are per process."
-                               : "Times are per process. Waits and functions need --mode trace.";
+                               : fmt::format("Times are per process. Waits and functions need {}.",
+                                             sheets[sheets[0].has_events ? 1 : 0].fuller_run());
     return {std::move(table)};
 }
 

@@ -57,7 +57,8 @@ Tables make_ranks(Input& input, const Request& request) {
         }
     }
     if (!sheet.has_events)
-        table.footer = "MPI includes the waiting; trace-run --mode trace tells them apart.";
+        table.footer =
+            fmt::format("MPI includes the waiting; {} tells them apart.", sheet.fuller_run());
     return {std::move(table)};
 }
 

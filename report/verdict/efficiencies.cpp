@@ -118,6 +118,9 @@ Efficiencies efficiencies_of(const TimeSheet& sheet) {
     result.elapsed = end > begin ? std::max<Time>(0, end - begin - paused) : 0;
     if (has_ranks) {
         result.parallel = fraction(useful.mean(), static_cast<double>(result.elapsed));
+    }
+    // Both factors rest on the busiest rank, which may be one that is missing.
+    if (has_ranks && !sheet.lacks_ranks) {
         result.load_balance = fraction(useful.mean(), useful.most);
         result.communication = fraction(useful.most, static_cast<double>(result.elapsed));
     }

@@ -67,6 +67,12 @@ bool is_slower_than_any_network(const Spot& spot) {
                                                 ns_per_byte * static_cast<double>(spot.bytes);
 }
 
+// Not "messages", of which each is counted at both ends.
+std::string transfers_in_words(const Spot& spot) {
+    return counted(spot.transfers, "send, receive or collective",
+                   "sends, receives and collectives");
+}
+
 class Rules {
 public:
     explicit Rules(const Evidence& evidence) : evidence_(evidence), sheet_(evidence.sheet) {}
@@ -133,8 +139,10 @@ private:
     }
 
     [[nodiscard]] std::string on_ranks(const Finding& finding) const {
-        if (finding.ranks.empty() || sheet_.counted_processes() == 1) return "";
-        if (finding.ranks.size() == sheet_.counted_processes()) return ", on all ranks";
+        if (finding.ranks.empty() || (sheet_.counted_processes() == 1 && !sheet_.lacks_ranks))
+            return "";
+        if (finding.ranks.size() == sheet_.counted_processes() && !sheet_.lacks_ranks)
+            return ", on all ranks";
         return ", on " + support::named_ranks(finding.ranks);
     }
 
@@ -176,7 +184,8 @@ private:
             busiest_function_of(evidence_.input.own_profile(), finding.ranks.front());
         if (!busiest ||
             static_cast<double>(busiest->excess) < enough_samples * static_cast<double>(excess)) {
-            finding.text += " A run with --mode trace shows why.";
+            finding.text += sheet_.lacks_partners ? " A trace of all ranks shows why."
+                                                  : " A run with --mode trace shows why.";
             return;
         }
         finding.cause = busiest->place;
@@ -215,10 +224,8 @@ private:
                 " goes into a flood of tiny messages: {} move {} each on average, the costliest "
                 "being {}{}. "
                 "Fewer, larger messages would cost far less.",
-                counted(flood.sum.transfers, "send, receive or collective",
-                        "sends, receives and collectives"),
-                human_bytes(flood.sum.bytes / flood.sum.transfers), flood.place.in_words(),
-                on_ranks(*found));
+                transfers_in_words(flood.sum), human_bytes(flood.sum.bytes / flood.sum.transfers),
+                flood.place.in_words(), on_ranks(*found));
         }
     }
 
@@ -234,14 +241,27 @@ private:
         Finding* found = add("communication", mpi, own + caused, evidence_.run,
                              least_share_of_necessities, "calls --sites");
         if (found == nullptr) return;
+        const bool is_for_processors = 2 * evidence_.shared.lost >= found->share;
+        const bool has_waiting = !sheet_.has_events || sheet_.lacks_partners;
         found->text +=
-            fmt::format(" goes into communication itself, {}{}.", mpi.where(), on_ranks(*found));
-        if (mpi.sum.bytes != 0) {
-            found->text += fmt::format(" Its {} move {} each on average.",
-                                       counted(mpi.sum.transfers, "transfer"),
-                                       human_bytes(mpi.sum.bytes / mpi.sum.transfers));
+            fmt::format(" goes into {}, {}{}.",
+                        is_for_processors || has_waiting ? "MPI calls" : "communication itself",
+                        mpi.where(), on_ranks(*found));
+        if (is_for_processors) {
+            found->text +=
+                " Much of that is probably waiting for a processor, not for the network.";
+            return;
         }
-        if (is_slower_than_any_network(mpi.sum)) {
+        if (mpi.sum.bytes != 0) {
+            found->text +=
+                fmt::format(" That is {}, of {} on average.", transfers_in_words(mpi.sum),
+                            human_bytes(mpi.sum.bytes / mpi.sum.transfers));
+        }
+        if (has_waiting) {
+            found->text +=
+                fmt::format(" The time may be waiting for other ranks, which {} would show.",
+                            sheet_.fuller_run());
+        } else if (is_slower_than_any_network(mpi.sum)) {
             found->text +=
                 " No network is that slow: the ranks may be sharing processors, or waiting where "
                 "the trace cannot show it.";
@@ -387,9 +407,9 @@ bool is_too_short_to_judge(const TimeSheet& sheet) {
 }
 
 std::vector<Finding> findings_of(Input& input, const TimeSheet& sheet,
-                                 const Efficiencies& efficiencies) {
-    const Evidence evidence{input, sheet, efficiencies, sheet.main_threads().total(),
-                            sheet.thread_time()};
+                                 const Efficiencies& efficiencies, const SharedProcessors& shared) {
+    const Evidence evidence{
+        input, sheet, efficiencies, shared, sheet.main_threads().total(), sheet.thread_time()};
     if (is_too_short_to_judge(sheet)) return {};
     std::vector<Finding> findings = Rules(evidence).apply();
     std::erase_if(findings, [](const Finding& finding) { return finding.share < least_share; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/verdict/efficiencies.hpp"
+#include "report/verdict/shared_processors.hpp"
 
 namespace trace_run::report {
 
@@ -25,6 +26,7 @@ struct Evidence {
     Input& input;
     const TimeSheet& sheet;
     const Efficiencies& efficiencies;
+    const SharedProcessors& shared;
     Time run = 0;      // of the main threads
     Time threads = 0;  // of all that work
 };
@@ -33,7 +35,7 @@ bool is_too_short_to_judge(const TimeSheet& sheet);
 
 // The costliest first. None for a healthy run.
 std::vector<Finding> findings_of(Input& input, const TimeSheet& sheet,
-                                 const Efficiencies& efficiencies);
+                                 const Efficiencies& efficiencies, const SharedProcessors& shared);
 
 // Waiting whose cause is the cost of communicating, and so belongs to the finding about that.
 struct WaitingForMpi {

@@ -67,7 +67,9 @@ std::string efficiency_text(const Efficiencies& of) {
         return value ? percent_text(*value) : "-";
     };
     std::vector<std::string> lines;
-    if (of.parallel) {
+    if (of.parallel && !of.load_balance && !of.communication) {
+        lines.push_back("parallel " + shown(of.parallel));
+    } else if (of.parallel) {
         lines.push_back(fmt::format("parallel {} = load balance {} x communication {}",
                                     shown(of.parallel), shown(of.load_balance),
                                     shown(of.communication)));
@@ -97,7 +99,10 @@ std::string verdict_text(const Verdict& verdict, const Request& request) {
     if (const std::string left_out = left_out_text(verdict); !left_out.empty()) {
         text += paragraph("            ", fmt::format("({})", left_out));
     }
-    text += efficiency_text(verdict.efficiencies) + '\n';
+    text += efficiency_text(verdict.efficiencies);
+    for (const std::string& caution : cautions_of(verdict))
+        text += paragraph("Caution     ", caution);
+    text += '\n';
 
     const std::size_t top = request.top.value_or(findings_on_a_screen);
     const std::size_t shown =
@@ -132,14 +137,17 @@ Tables tables_of(const Verdict& verdict) {
                              {"events"},
                              {"mpi_start_and_end_ns"},
                              {"ended_early"},
-                             {"healthy"}},
+                             {"healthy"},
+                             {"ranks_without_events"},
+                             {"ranks_sharing_processors"}},
                  .section = "run"};
-    tables[0].add({sheet.program, sheet.duration, verdict.ranks, verdict.other_processes,
-                   verdict.threads, verdict.nodes, sheet.devices.size(), verdict.events,
-                   verdict.mpi_start_and_end, verdict.ended_early,
-                   is_too_short_to_judge(sheet)
-                       ? Cell()
-                       : verdict.findings.empty() && verdict.ended_early == 0});
+    const bool is_healthy = verdict.findings.empty() && verdict.ended_early == 0;
+    tables[0].add(
+        {sheet.program, sheet.duration, verdict.ranks, verdict.other_processes, verdict.threads,
+         verdict.nodes, sheet.devices.size(), verdict.events, verdict.mpi_start_and_end,
+         verdict.ended_early,
+         is_too_short_to_judge(sheet) || (is_healthy && sheet.lacks_ranks) ? Cell() : is_healthy,
+         support::rank_list(verdict.without_events), support::rank_list(verdict.shared.ranks)});
 
     tables[1] = {.columns = {{"name"}, {"time_ns"}, {"time_percent"}, {"all_threads_ns"}},
                  .section = "time"};

@@ -9,12 +9,6 @@
 namespace trace_run::report {
 namespace {
 
-Time sampled_time(const Account& account) {
-    Time all = 0;
-    for (const auto& entry : account.sampled) all += entry.second;
-    return all;
-}
-
 class SheetMaker {
 public:
     SheetMaker(const Trace& trace, const Analysis& analysis)
@@ -121,9 +115,9 @@ private:
         // One that was hardly ever sampled slept, in a call that was not recorded.
         const Time computed = thread.split[Use::compute];
         if (!thread.is_main && !thread.is_worker && is_sampled_ &&
-            20 * sampled_time(account) < computed) {
-            thread.split[Use::compute] = sampled_time(account);
-            thread.split[Use::idle] += computed - sampled_time(account);
+            account.hardly_ran_in(computed)) {
+            thread.split[Use::compute] = account.sampled_time();
+            thread.split[Use::idle] += computed - account.sampled_time();
         }
         *sheet_.processes[process].messages_sent += account.messages_sent;
         *sheet_.processes[process].bytes_sent += account.bytes_sent;
@@ -137,7 +131,7 @@ private:
 
     void add_samples(const ThreadTime& thread, const Account& account) {
         const auto computed = static_cast<double>(thread.split[Use::compute]);
-        const auto all = static_cast<double>(sampled_time(account));
+        const auto all = static_cast<double>(account.sampled_time());
         const double scale = computed / std::max({all, enough_samples * computed, 1.0});
         for (const auto& [key, sampled] : account.sampled) {
             const auto time = static_cast<Time>(scale * static_cast<double>(sampled));
@@ -214,6 +208,35 @@ std::string program_of(Input& input) {
     return "";
 }
 
+// How many of these ranks have totals.
+std::size_t ranks_in_profile(Input& input, const std::vector<std::uint32_t>& ranks) {
+    if (ranks.empty() || !input.has_own_profile()) return 0;
+    std::size_t count = 0;
+    for (auto row = input.own_profile().query(R"(
+             SELECT DISTINCT rank FROM chosen_processes
+             WHERE rank IS NOT NULL AND id IN (SELECT process FROM threads WHERE kind = 'main'))");
+         row.step();) {
+        count += std::binary_search(ranks.begin(), ranks.end(), row.integer(0)) ? 1 : 0;
+    }
+    return count;
+}
+
+TimeSheet sheet_from_events(Input& input, const Request& request) {
+    if (!input.has_own_profile()) return SheetMaker(input.trace(), input.analysis()).make({});
+    Profile& profile = input.own_profile();
+    TimeSheet sheet =
+        SheetMaker(input.trace(), input.analysis()).make(HelperThreads(profile).locations);
+    if (!request.is_window() && add_folded_calls(sheet, profile)) return sheet;
+    if (profile.has_counted_calls()) {
+        input.trace().note(
+            "these figures are of a part of the run, where calls that were only counted look like "
+            "computation; trace-run --every-call records all");
+    } else if (!request.is_window()) {
+        input.trace().note("these figures are of a part of the run");
+    }
+    return sheet;
+}
+
 }  // namespace
 
 Use use_of(Activity activity) {
@@ -286,20 +309,16 @@ Spot& TimeSheet::spot(const Place& place, const Region& region) {
 }
 
 TimeSheet time_sheet(Input& input, const Request& request) {
-    TimeSheet sheet;
-    if (input.has_trace() || request.is_window()) {
-        std::set<std::uint64_t> helpers;
-        if (input.has_own_profile()) helpers = HelperThreads(input.own_profile()).locations;
-        sheet = SheetMaker(input.trace(), input.analysis()).make(helpers);
-        if (input.has_own_profile() &&
-            (request.is_window() || !add_folded_calls(sheet, input.own_profile()))) {
-            input.trace().note(
-                "these figures are of a part of the run, where calls that were only "
-                "counted look like computation; trace-run --every-call records all");
-        }
-    } else {
-        sheet = sheet_from_profile(input.own_profile());
-    }
+    const std::vector<std::uint32_t> without_events = input.ranks_without_events();
+    const std::size_t with_totals =
+        request.is_window() ? 0 : ranks_in_profile(input, without_events);
+    // The totals of all ranks say more about a job than the events of some.
+    const bool from_events = request.is_window() || (input.has_trace() && with_totals == 0);
+    TimeSheet sheet =
+        from_events ? sheet_from_events(input, request) : sheet_from_profile(input.own_profile());
+    sheet.lacks_ranks = with_totals < without_events.size();
+    sheet.lacks_partners =
+        input.has_trace() && !input.trace().definitions().ranks_without_events().empty();
     sheet.program = program_of(input);
     return sheet;
 }

@@ -1,5 +1,6 @@
 // Where the chosen ranks' time went, by thread and by place. The events give it, and the profile
-// adds the calls that were only counted; of a run in profile mode, the profile gives all it can.
+// adds the calls that were only counted; of a run in profile mode, or with events of only some
+// ranks, the profile gives all it can.
 #pragma once
 
 #include <map>
@@ -120,8 +121,10 @@ struct Spot {
 };
 
 struct TimeSheet {
-    bool has_events = false;  // without them, waiting is part of the time in MPI
-    bool has_totals = false;  // it is of the whole run, and has the calls that were only counted
+    bool has_events = false;   // without them, waiting is part of the time in MPI
+    bool has_totals = false;   // it is of the whole run, and has the calls that were only counted
+    bool lacks_ranks = false;  // some of the chosen ones are not in it
+    bool lacks_partners = false;  // some ranks, chosen or not, have no events
     std::string program;
     Time duration = 0;
     Time last_gaps = 0;  // after each thread's last call
@@ -143,6 +146,10 @@ struct TimeSheet {
                            [](const ThreadTime& thread) { return thread.is_in_team; });
     }
     [[nodiscard]] bool knows_waiting() const { return has_events || has_teams(); }
+    // What would tell the waiting from the rest of the time in MPI.
+    [[nodiscard]] std::string_view fuller_run() const {
+        return lacks_partners ? "a trace of all ranks" : "trace-run --mode trace";
+    }
     [[nodiscard]] std::size_t counted_processes() const;
     // The ranks of those processes, sorted.
     [[nodiscard]] std::vector<std::uint32_t> ranks_of(const std::vector<Index>& some) const;

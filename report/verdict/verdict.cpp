@@ -25,17 +25,22 @@ std::string exact_seconds(Time time) {
 Verdict::Verdict(Input& input, const Request& request)
     : sheet(time_sheet(input, request)),
       efficiencies(efficiencies_of(sheet)),
-      findings(findings_of(input, sheet, efficiencies)),
+      shared(shared_processors_in(input, sheet)),
+      findings(findings_of(input, sheet, efficiencies, shared)),
+      without_events(input.ranks_without_events()),
       is_whole(!request.is_window()) {
     std::set<std::string_view> names;
+    std::set<std::uint32_t> all_ranks(without_events.begin(), without_events.end());
     for (const ThreadTime& thread : sheet.threads) {
         const ProcessTime& process = sheet.processes[thread.process];
         names.insert(process.node);
-        if (thread.is_main) ++(process.rank ? ranks : other_processes);
+        if (thread.is_main && process.rank) all_ranks.insert(*process.rank);
+        if (thread.is_main && !process.rank) ++other_processes;
         if (!process.is_counted) continue;
         threads += thread.is_working() ? 1 : 0;
         mpi_start_and_end += thread.mpi_start_and_end;
     }
+    ranks = all_ranks.size();
     nodes = names.size();
     if (sheet.has_events) events = input.analysis().events;
     if (!input.has_own_profile()) return;
@@ -43,6 +48,9 @@ Verdict::Verdict(Input& input, const Request& request)
             SELECT count(*) FROM chosen_processes
             WHERE finalized = 0 OR (ending <> 'exit' AND (rank IS NOT NULL OR id = (SELECT min(id) FROM processes))))");
     ended_early = row.step() ? row.integer(0) : 0;
+    if (!sheet.lacks_ranks) return;
+    row = input.own_profile().query("SELECT count(DISTINCT node) FROM chosen_processes");
+    if (row.step()) nodes = std::max<std::size_t>(nodes, row.integer(0));
 }
 
 std::vector<std::string> run_facts(const Verdict& verdict) {
@@ -58,9 +66,10 @@ std::vector<std::string> run_facts(const Verdict& verdict) {
         verdict.ranks == 0 ? "processes" : "other processes");
     if (verdict.threads > sheet.counted_processes()) add(verdict.threads, "working thread");
     add(sheet.devices.size(), "GPU");
-    const std::string extent = !verdict.is_whole ? " selected"
-                               : verdict.events  ? ", " + counted(*verdict.events, "event")
-                                                 : ", totals only";
+    const std::string extent = !verdict.is_whole      ? " selected"
+                               : verdict.events       ? ", " + counted(*verdict.events, "event")
+                               : sheet.lacks_partners ? ", from the totals"
+                                                      : ", totals only";
     std::vector<std::string> facts{
         fmt::format("{} on {}", who.empty() ? "nothing" : who, counted(verdict.nodes, "node")),
         support::human_duration(sheet.duration) + extent};
@@ -69,6 +78,38 @@ std::vector<std::string> run_facts(const Verdict& verdict) {
                         " did not end normally");
     }
     return facts;
+}
+
+std::vector<std::string> cautions_of(const Verdict& verdict) {
+    std::vector<std::string> cautions;
+    if (const auto& absent = verdict.without_events; !absent.empty()) {
+        std::vector<std::uint32_t> present;
+        for (const ProcessTime& process : verdict.sheet.processes) {
+            if (process.is_counted && process.rank &&
+                !std::binary_search(absent.begin(), absent.end(), *process.rank))
+                present.push_back(*process.rank);
+        }
+        std::sort(present.begin(), present.end());
+        cautions.push_back(fmt::format(
+            "There are {}. These figures {}.",
+            present.empty()
+                ? "no events of " + support::named_ranks(absent)
+                : fmt::format("events of {}, and none of {}", support::named_ranks(present),
+                              support::named_ranks(absent)),
+            verdict.sheet.has_events
+                ? "are of the events alone, where waiting for a rank without any counts as MPI time"
+                : "are from the totals, which do not tell waiting from the other time in MPI"));
+    }
+    if (const SharedProcessors& shared = verdict.shared; !shared.ranks.empty()) {
+        cautions.push_back(
+            fmt::format("{} had a processor for only {} of {} time in computation and MPI{}. "
+                        "Probably processors were shared, which makes MPI look slow and ranks "
+                        "late. Give each rank a core of its own.",
+                        ranks_as_subject(shared.ranks), percent_text(shared.had),
+                        shared.ranks.size() == 1 ? "its" : "their",
+                        verdict.sheet.has_totals ? "" : ", over the whole run"));
+    }
+    return cautions;
 }
 
 std::string left_out_text(const Verdict& verdict) {
@@ -86,6 +127,8 @@ std::string conclusion_of(const Verdict& verdict) {
                "stopped.";
     }
     if (is_too_short_to_judge(verdict.sheet)) return "That is too little time to judge.";
+    if (verdict.sheet.lacks_ranks)
+        return "Nothing stands out on the ranks that are in these figures.";
     return "The run looks healthy: nothing that was recorded costs much of its time.";
 }
 

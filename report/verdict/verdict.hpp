@@ -10,7 +10,9 @@ struct Verdict {
 
     TimeSheet sheet;
     Efficiencies efficiencies;
+    SharedProcessors shared;
     std::vector<Finding> findings;
+    std::vector<std::uint32_t> without_events;  // ranks
     bool is_whole;
     std::size_t ranks = 0;
     std::size_t other_processes = 0;
@@ -23,6 +25,9 @@ struct Verdict {
 
 // "8 ranks on 2 nodes", "1.20 s, 5,000 events", and what else there is to know.
 std::vector<std::string> run_facts(const Verdict& verdict);
+
+// What to know before believing the figures, each as a sentence or two.
+std::vector<std::string> cautions_of(const Verdict& verdict);
 
 // The time that the shares leave out, or nothing.
 std::string left_out_text(const Verdict& verdict);

@@ -68,6 +68,7 @@ public:
           sheet_(evidence.sheet),
           trace_(evidence.input.trace()),
           defs_(trace_.definitions()),
+          traced_ranks_(defs_.ranks - defs_.ranks_without_events().size()),
           waits_(evidence.input.analysis().waits),
           blame_(trace_blame(trace_, waits_, WhoseWaits::summarys)),
           folded_io_(sheet_, [](const ThreadTime& thread) { return thread.folded_io; }),
@@ -113,7 +114,7 @@ private:
 
     // A culprit causes more than twice the waiting that the median rank does.
     void blame_culprits(const std::map<Index, Fault>& by_process, Fault& io) {
-        std::vector<double> costs(std::max<std::size_t>(defs_.ranks, by_process.size()));
+        std::vector<double> costs(std::max(traced_ranks_, by_process.size()));
         if (by_process.empty()) return;
         std::transform(by_process.begin(), by_process.end(), costs.begin(),
                        [](const auto& entry) { return entry.second.cost.total(); });
@@ -320,7 +321,7 @@ private:
 
         Finding& finding = findings_.emplace_back();
         open(finding, fault);
-        const bool is_serial = 2 * fault.processes.size() <= defs_.ranks;
+        const bool is_serial = 2 * fault.processes.size() <= traced_ranks_;
         finding.kind = is_serial ? "serial_io" : "uneven_io";
         finding.next_report = "files";
         const bool is_one = finding.ranks.size() <= 1;
@@ -336,6 +337,7 @@ private:
     const TimeSheet& sheet_;
     const Trace& trace_;
     const Definitions& defs_;
+    const std::size_t traced_ranks_;
     const Waits& waits_;
     const Blame blame_;
     const MainTimes folded_io_;

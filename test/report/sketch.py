@@ -1,9 +1,11 @@
 """Tiny OTF2 traces, written down call by call. Times are in milliseconds."""
 
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 
 import pytest
 
+from harness.commands import ROOT
 from harness.tracer import Result
 
 otf2 = pytest.importorskip("otf2", reason="OTF2's bindings are missing (python3-otf2)")
@@ -127,6 +129,24 @@ def sketch(tracer, ranks, tick_ns=MS):
         made = Sketch(archive, ranks, tick_ns)
         made.result = Result(folder)
         yield made
+
+
+def add_profile(result, ranks, length, sql="", apis="all"):
+    """Gives a sketch the profile of a run of that length. A main thread's id is its rank."""
+    with closing(sqlite3.connect(result.folder / "profile.sqlite")) as database:
+        database.executescript("PRAGMA synchronous = OFF;"
+                               + (ROOT / "support/profile_schema.sql").read_text())
+        end = length * MS
+        database.execute("INSERT INTO run VALUES ('0', 'trace', ?, 0, ?, 0)", (apis, end))
+        database.execute("INSERT INTO nodes VALUES (0, 'node0', 'counter', 0, 0, NULL)")
+        for rank in range(ranks):
+            database.execute("""
+                INSERT INTO processes (id, rank, job, node, pid, parent_pid, program, command,
+                                       start_ns, end_ns, ending, finalized)
+                VALUES (?1, ?1, 0, 0, 0, 0, 'app', 'app', 0, ?2, 'exit', 1)""", (rank, end))
+            database.execute("INSERT INTO threads VALUES (?1, ?1, 0, 'main', '', ?1, 0, ?2)",
+                             (rank, end))
+        database.executescript(sql)
 
 
 def pick(rows, *keys):

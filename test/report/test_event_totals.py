@@ -29,6 +29,32 @@ def test_constructs_outside_the_window_have_no_rows(tracer, team):
     assert tracer.report("openmp", team, "--to=1ns") == []
 
 
+@pytest.fixture
+def writer(tracer, any_mpi, build):
+    program = build("programs/inlined_writer.c", "-O2", mpi=any_mpi)
+    return lambda *options: tracer.run(*options, *any_mpi.launch(1), program)
+
+
+def test_the_events_of_every_call_add_up_to_the_profile(tracer, writer):
+    """Neither has what MPI writes for MPI-IO, and both name a caller that was inlined."""
+    result = writer("--every-call")
+    assert result.query("SELECT 1 FROM totals WHERE nested AND file NOT NULL AND bytes_out > 0")
+    for report, options, keys in [("osrt_sum", [], ["name", "calls"]),
+                                  ("calls", ["--sites"], ["name", "site", "calls"])]:
+        whole, window = (sorted(pick(tracer.report(report, result, *options, *times), *keys))
+                         for times in ([], ["--from=0"]))
+        assert window == whole
+    assert [site.split()[0] for name, site, _ in window if name == "MPI_File_write"] == ["save"]
+
+
+@pytest.mark.parametrize("options", [[], ["--every-call"]])
+def test_every_call_is_recommended_only_where_calls_are_missing(tracer, writer, options):
+    result = writer(*options)
+    for report in ["summary", "calls", "osrt_sum", "ranks"]:
+        notes = tracer.tool("trace-report", report, "--from=0", result.folder).stderr
+        assert notes.count("--every-call") == (0 if options else 1)
+
+
 def test_a_critical_section_waits_only_until_its_block(tracer):
     with sketch(tracer, 1) as trace:
         critical, block = (

@@ -103,9 +103,9 @@ Efficiency  parallel 45% = load balance 50% x communication 90%
    Next: trace-report blame result-1
 
 2. 10% of the run (400 ms) goes into communication itself, in MPI_Allreduce, on
-   all ranks. Its 40 transfers move 2 B each on average. No network is that
-   slow: the ranks may be sharing processors, or waiting where the trace cannot
-   show it.
+   all ranks. That is 40 sends, receives and collectives, of 2 B on average. No
+   network is that slow: the ranks may be sharing processors, or waiting where
+   the trace cannot show it.
    Next: trace-report calls --sites result-1
 """
 
