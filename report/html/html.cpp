@@ -1,8 +1,10 @@
 // trace-report html: the verdict, the timeline, the charts and the tables, as one file.
+#include "report/analysis/analysis.hpp"
 #include "report/export/target.hpp"
 #include "report/html/page.hpp"
 #include "report/html/parts.hpp"
 #include "report/html/timeline.hpp"
+#include "report/verdict/helper_threads.hpp"
 #include "support/output_file.hpp"
 #include "support/units.hpp"
 
@@ -55,10 +57,26 @@ std::unique_ptr<Timeline> read_timeline(Input& input, const Budget& budget) {
     return timeline;
 }
 
+// A library's own thread is in the trace once it has a sample. That is worth a lane only if it also
+// makes recorded calls, or takes processor time from the program.
+void hide_sleeping_helpers(Timeline& timeline, Input& input) {
+    if (!input.has_own_profile()) return;
+    const std::set<std::uint64_t> helpers = HelperThreads(input.own_profile()).locations;
+    const Trace& trace = input.trace();
+    const std::vector<Account>& accounts = input.analysis().accounts;
+    for (Index location = 0; location < accounts.size(); ++location) {
+        const Account& account = accounts[location];
+        if (helpers.contains(trace.definitions().locations[location].id) && !account.has_calls() &&
+            account.hardly_ran_in(trace.selection().overlap(account.first, account.last)))
+            timeline.hide(location);
+    }
+}
+
 std::string packed_contents(Input& input, const Request& request) {
     const std::uint64_t limit = size_limit(request);
     const std::unique_ptr<Timeline> timeline =
         input.has_trace() ? read_timeline(input, Budget(limit)) : nullptr;
+    if (timeline) hide_sleeping_helpers(*timeline, input);
     const Verdict verdict(input, request);
     const std::vector<ShownReport> reports = reports_to_show(input, request);
     const std::vector<Flame> flames = flames_of(input, request);

@@ -20,6 +20,7 @@ constexpr std::pair<std::string_view, Needs> reports_on_a_page[] = {
     {"critical_path", Needs::second_pass},
     {"ranks", Needs::totals},
     {"efficiency", Needs::totals},
+    {"openmp", Needs::totals},
     {"matrix", Needs::events},
     {"messages", Needs::events},
     {"files", Needs::totals},

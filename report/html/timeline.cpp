@@ -19,7 +19,7 @@ void Timeline::arrow(const Arrow& arrow) {
 
 bool Timeline::is_drawn(Index location) const {
     const Slicer::Life& life = scene_.life(location);
-    return life.is_seen &&
+    return life.is_seen && !hidden_.contains(location) &&
            (life.has_calls || defs_.locations[location].kind == Location::Kind::thread);
 }
 

@@ -1,6 +1,8 @@
 // Gathers the timeline of a page while the trace is read.
 #pragma once
 
+#include <set>
+
 #include "report/html/counter_store.hpp"
 #include "report/scene/scene_reader.hpp"
 
@@ -14,6 +16,7 @@ public:
     SceneReader& reader() { return scene_; }
 
     // The rest is for when the reader has finished.
+    void hide(Index location) { hidden_.insert(location); }
     [[nodiscard]] Range range_of_events() const;
     [[nodiscard]] LaneOrder lanes(const Budget& budget) const;
     void write(Contents& contents, const LaneOrder& lanes);
@@ -46,6 +49,7 @@ private:
     SliceStore slices_;
     CounterStore counters_;
     Longest<KeptArrow> arrows_;
+    std::set<Index> hidden_;
     std::size_t most_arrows_;
     std::uint64_t all_arrows_ = 0;
 };

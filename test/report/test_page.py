@@ -8,7 +8,7 @@ import pytest
 
 from harness.sources import line_ending_in
 from html_page import HOSTILE, Page, amount, score_p, shown_as
-from sketch import MS, otf2, sketch
+from sketch import MS, add_profile, otf2, sketch
 
 
 @pytest.fixture
@@ -216,6 +216,29 @@ def test_many_ranks_fit_and_can_be_reached(open_page, browser, tracer):
                     "(document.querySelector('#lanes'))") == 0
     page.find("work")
     assert page.hover_lane("Rank 117")[-1]["Duration"] == "400 ms"
+
+
+def test_a_librarys_thread_has_a_lane_only_if_it_does_something(open_page, tracer):
+    frame = ("progress", "/lib/libmpi.so")
+    with sketch(tracer, 1) as made:
+        made.ranks[0].call("work", 0, 100)
+        names = "asleep", "spinning", "writing", "the program's"
+        threads = [made.thread(0, name).sample(0, frame) for name in names]
+        for time in range(1, 100):
+            threads[1].sample(time, frame)
+        threads[2].call("write", 50, 51)
+        for thread in threads:
+            thread.sample(100, frame)
+    add_profile(made.result, 1, 100, "".join(
+        f"INSERT INTO threads VALUES ({number}, 0, 0, '{kind}', '', {number}, 0, {100 * MS});"
+        for number, kind in enumerate(["library"] * 3 + ["created"], 1)))
+    assert open_page(made.result).texts("#headings .lane")[1:] == list(names[1:])
+
+
+def test_openmp_has_tables_only_where_it_was_used(open_page, tracer, build):
+    page = open_page(tracer.run(build("programs/small_team.c", "-fopenmp")))
+    assert [(row["instances"], row["threads"]) for row in page.table("openmp")] == [("1", "2")]
+    assert "openmp" not in open_page(tracer.run("sleep", "0.01")).texts("#report-names button")
 
 
 def test_gpu_streams_and_launches(open_page, browser, tracer):
