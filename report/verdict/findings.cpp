@@ -73,6 +73,12 @@ std::string transfers_in_words(const Spot& spot) {
                    "sends, receives and collectives");
 }
 
+const ThreadTime& busiest_of(const std::vector<const ThreadTime*>& threads) {
+    return **std::max_element(
+        threads.begin(), threads.end(),
+        [](const auto* one, const auto* other) { return one->outside_mpi < other->outside_mpi; });
+}
+
 class Rules {
 public:
     explicit Rules(const Evidence& evidence) : evidence_(evidence), sheet_(evidence.sheet) {}
@@ -82,6 +88,7 @@ public:
         is_flood_ = flood.sum.transfers >= fewest_calls_of_a_flood;
         if (sheet_.has_events) {
             waiting_ = add_wait_findings(evidence_, is_flood_, findings_);
+            find_imbalance_in_uncharged_calls();
         } else {
             find_imbalance_in_totals();
         }
@@ -146,18 +153,29 @@ private:
         return ", on " + support::named_ranks(finding.ranks);
     }
 
+    // None if there are several jobs.
+    [[nodiscard]] std::vector<const ThreadTime*> main_threads_of_job() const {
+        std::vector<const ThreadTime*> found;
+        if (evidence_.efficiencies.jobs > 1) return found;
+        for (const ThreadTime& thread : sheet_.threads) {
+            if (thread.is_main && sheet_.processes[thread.process].rank) found.push_back(&thread);
+        }
+        return found;
+    }
+
+    [[nodiscard]] bool is_transfer(const Spot& spot) const {
+        return spot.sort == Spot::Sort::call && spot.activity == Activity::mpi &&
+               !(is_flood_ && is_part_of_flood(spot));
+    }
+
     // Without events there are no waits, but the rank that is outside MPI longest is waited for.
     void find_imbalance_in_totals() {
-        const ThreadTime* busiest = nullptr;
-        Time sum = 0;
-        Time ranks = 0;
-        for (const ThreadTime& thread : sheet_.threads) {
-            if (!thread.is_main || !sheet_.processes[thread.process].rank) continue;
-            if (busiest == nullptr || thread.outside_mpi > busiest->outside_mpi) busiest = &thread;
-            sum += thread.outside_mpi;
-            ++ranks;
-        }
-        if (ranks < 2 || evidence_.efficiencies.jobs > 1) return;
+        const std::vector<const ThreadTime*> ranks = main_threads_of_job();
+        if (ranks.size() < 2) return;
+        const ThreadTime& busiest = busiest_of(ranks);
+        Time less_work = 0;
+        for (const ThreadTime* thread : ranks)
+            less_work += busiest.outside_mpi - thread->outside_mpi;
         Heading mpi = gather([](const Spot& spot) {
             return spot.is_mpi && spot.sort != Spot::Sort::mpi_start_or_end;
         });
@@ -165,17 +183,46 @@ private:
         for (const auto& [key, spot] : sheet_.spots) {
             if (spot.waiting != 0) mpi.add(key.first, spot, spot.waiting);  // in MPI_Finalize
         }
-        const Time excess = (ranks * busiest->outside_mpi - sum) / (ranks - 1);
-        const Time lost = std::min(ranks * busiest->outside_mpi - sum, mpi.sum.time);
+        const Time lost = std::min(less_work, mpi.sum.time);
         mpi_left_ = std::min(1.0, share_of(mpi.sum.time - lost, in_calls));
-        if (Finding* found = add("slow_rank", mpi, lost, evidence_.run, least_share, "ranks")) {
-            found->ranks = sheet_.ranks_of({busiest->process});
-            found->text += fmt::format(
-                " is lost to imbalance. {} spends {} more outside MPI than the others, which are "
-                "mostly in {} meanwhile.",
-                ranks_as_subject(found->ranks), human_duration(excess), mpi.place.in_words());
-            name_cause(*found, excess);
+        tell_imbalance(busiest, mpi, lost, less_work / (std::ssize(ranks) - 1));
+    }
+
+    // Calls such as MPI_Alltoallv are never charged a wait. What a rank spends longer in them than
+    // the busiest rank does is waiting too, as far as it has less to do.
+    void find_imbalance_in_uncharged_calls() {
+        const std::vector<const ThreadTime*> ranks = main_threads_of_job();
+        if (ranks.size() < 2 || sheet_.lacks_partners) return;
+        const ThreadTime& busiest = busiest_of(ranks);
+        Heading calls = gather([&](const Spot& spot) {
+            return is_transfer(spot) && spot.waiting == 0 && spot.unfinished == 0 &&
+                   spot.by_process.contains(busiest.process);
+        });
+        std::map<Index, Time>& times = calls.sum.by_process;
+        Time lost = 0;
+        Time less_work = 0;
+        for (const ThreadTime* thread : ranks) {
+            const Time less = busiest.outside_mpi - thread->outside_mpi;
+            const Time charged = thread->split[Use::waiting] - thread->at_barriers;
+            lost += std::max<Time>(
+                0, std::min(less - charged, times[thread->process] - times[busiest.process]));
+            less_work += less;
         }
+        if (share_of(lost, evidence_.run) < least_share_of_necessities) return;
+        uncharged_waiting_ = lost;
+        tell_imbalance(busiest, calls, lost, less_work / (std::ssize(ranks) - 1));
+    }
+
+    void tell_imbalance(const ThreadTime& busiest, const Heading& mpi, Time lost, Time excess) {
+        Finding* found = add("slow_rank", mpi, lost, evidence_.run, least_share, "ranks");
+        if (found == nullptr) return;
+        found->ranks = sheet_.ranks_of({busiest.process});
+        found->text += fmt::format(
+            " is lost to imbalance. {} spends {} more outside MPI than the others, which are "
+            "mostly in {} meanwhile.",
+            ranks_as_subject(found->ranks), human_duration(excess), mpi.place.in_words());
+        // The profile's samples are of the whole run.
+        if (sheet_.has_totals) name_cause(*found, excess);
     }
 
     // Samples lack the time without a processor, so they need to explain only a part of the excess.
@@ -184,6 +231,7 @@ private:
             busiest_function_of(evidence_.input.own_profile(), finding.ranks.front());
         if (!busiest ||
             static_cast<double>(busiest->excess) < enough_samples * static_cast<double>(excess)) {
+            if (sheet_.has_events) return;
             finding.text += sheet_.lacks_partners ? " A trace of all ranks shows why."
                                                   : " A run with --mode trace shows why.";
             return;
@@ -230,14 +278,10 @@ private:
     }
 
     void find_transfers() {
-        const auto is_transfer = [this](const Spot& spot) {
-            return spot.sort == Spot::Sort::call && spot.activity == Activity::mpi &&
-                   !(is_flood_ && is_part_of_flood(spot));
-        };
-        const Heading mpi = gather(is_transfer);
+        const Heading mpi = gather([this](const Spot& spot) { return is_transfer(spot); });
         Time caused = waiting_.for_latency;
         for (const auto& [function, time] : waiting_.by_function) caused += time;
-        const Time own = without_imbalance(mpi.sum.time);
+        const Time own = without_imbalance(mpi.sum.time) - uncharged_waiting_;
         Finding* found = add("communication", mpi, own + caused, evidence_.run,
                              least_share_of_necessities, "calls --sites");
         if (found == nullptr) return;
@@ -393,6 +437,7 @@ private:
     std::vector<Finding> findings_;
     WaitingForMpi waiting_;
     bool is_flood_ = false;
+    Time uncharged_waiting_ = 0;
     double mpi_left_ = 1;  // the part of the time in MPI that no finding has claimed as waiting
 };
 

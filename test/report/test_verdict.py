@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from sketch import otf2, sketch
+from sketch import otf2, pick, sketch
 
 SOURCE = Path(__file__).with_name("programs") / "faults.c"
 
@@ -121,6 +121,16 @@ def test_ranks_that_take_turns_have_no_culprit(tracer):
             rank.collective("Barrier", 10 * number + 10, 40)
     first = findings(tracer, trace.result)[0]
     assert (first["kind"], first["ranks"], first["cost_percent"]) == ("serialisation", "0-3", 75)
+
+
+@pytest.mark.parametrize("work, expected", [
+    ((20, 20, 80), [("slow_rank", "2", 120), ("communication", "0-2", 60)]),
+    ((20, 20, 20), [("communication", "0-2", 240)])])
+def test_a_slow_rank_is_found_behind_calls_that_have_no_wait_state(tracer, work, expected):
+    with sketch(tracer, 3) as trace:
+        for rank, end in zip(trace.ranks, work):
+            rank.call("pack", 0, end).collective("Alltoallv", end, 100)
+    assert pick(findings(tracer, trace.result), "kind", "ranks", "cost_ns") == expected
 
 
 def test_waiting_in_finalize_is_a_finding_but_no_wait_state(tracer):
