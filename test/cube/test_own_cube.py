@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -59,8 +60,9 @@ def test_the_cube_has_the_totals(any_mpi, build, tracer, options):
             else:
                 assert seconds[name] * 1e9 == pytest.approx(ns, rel=1e-6, abs=50), name
 
-        read_back = {row["region"]: row["visits"]
-                     for row in tracer.report("score", result, "-r", "--ranks", str(rank))}
+        read_back = Counter()
+        for row in tracer.report("score", result, "-r", "--ranks", str(rank)):
+            read_back[row["region"]] += row["visits"]
         assert {name: read_back[name] for name in calls} == calls
 
     (path, *others) = {path for path, _, _ in cube.values("visits") if path[-1] == "MPI_Send"}

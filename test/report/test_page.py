@@ -2,6 +2,7 @@
 
 import random
 import shlex
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -127,7 +128,9 @@ def test_charts_and_tables_have_the_values_of_the_reports(open_page, browser, tr
     assert amount(tip["Waiting in MPI"]) == shown_as(tracer.report("ranks", ring)[0]["waiting_ns"])
 
     flame = page.box("#flame-graph")
-    totals = {row["function"]: row["total_ns"] for row in tracer.report("hotspots", ring)}
+    totals = Counter()
+    for row in tracer.report("hotspots", ring):
+        totals[row["function"]] += row["total_ns"]
     # Close enough to meet MPI_Recv, however long MPI took to start.
     places = 2 + 2 * max(totals.values()) // totals["MPI_Recv"]
     tips = [page.hover(flame["x"] + (place + 0.5) / places * flame["width"], flame["y"] + 47)
