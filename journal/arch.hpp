@@ -1,6 +1,8 @@
 // All that is specific to x86-64 or aarch64: the cycle counter, system calls, and jump stubs.
 #pragma once
 
+#include <sys/ucontext.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -15,6 +17,11 @@ inline constexpr std::string_view counter_clock_source = "tsc";
 inline constexpr std::size_t max_page_size = 4096;
 
 inline std::uint64_t read_counter() { return __builtin_ia32_rdtsc(); }
+
+// For a signal that arrived as a system call returned.
+inline long system_call_result(const ucontext_t& context) {
+    return context.uc_mcontext.gregs[REG_RAX];
+}
 
 // The builtin fetches only for reading, unless the build is for one kind of processor.
 inline void prefetch_for_writing(const void* address) {
@@ -86,6 +93,10 @@ inline std::uint64_t read_counter() {
     std::uint64_t value = 0;
     asm volatile("mrs %0, cntvct_el0" : "=r"(value));
     return value;
+}
+
+inline long system_call_result(const ucontext_t& context) {
+    return static_cast<long>(context.uc_mcontext.regs[0]);
 }
 
 inline void prefetch_for_writing(const void* address) { __builtin_prefetch(address, 1); }

@@ -12,8 +12,7 @@ void block_programs_signals();
 
 // Stops the other threads where they are.
 void hold_other_threads(const Exclusive& section);
-// They go on if the process is still there a while later: the rest of its exit may need their
-// locks.
+// They go on if the rest of the exit waits for a lock, which one of them may have, or lasts long.
 void release_other_threads();
 
 }  // namespace trace_run::preload

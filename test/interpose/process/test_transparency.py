@@ -56,3 +56,9 @@ def test_a_program_that_waits_for_its_writer_is_as_good_as_gone(build, tracer):
         result.finished = running.wait()
     assert result.finished.returncode == 0
     assert result.check(partial=True)["calls"]["lseek"] == 100_000
+
+
+def test_held_threads_go_on_only_as_far_as_the_exit_needs_them(build, tracer):
+    result = tracer.run("--every-call", build("programs/needed_at_exit.c"))
+    assert result.stdout == "got the lock\nchanged the user\n"
+    assert result.check(partial=True)["calls"]["lseek"] == 100_000
