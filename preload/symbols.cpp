@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "journal/system.hpp"
+#include "preload/dynamic_section.hpp"
 #include "preload/exclusive.hpp"
 
 namespace trace_run::preload {
@@ -38,25 +39,12 @@ struct Tables {
 };
 
 Tables tables_of(const link_map& module) {
-    Tables tables;
-    for (const Elf64_Dyn* entry = module.l_ld; entry != nullptr && entry->d_tag != DT_NULL;
-         ++entry) {
-        const auto point = [&]<class Item>(const Item*& table) {
-            // The loader relocates these entries, unless the dynamic section is read-only.
-            const Elf64_Addr address = entry->d_un.d_ptr;
-            table = reinterpret_cast<const Item*>(address < module.l_addr ? address + module.l_addr
-                                                                          : address);
-        };
-        switch (entry->d_tag) {
-            case DT_SYMTAB: point(tables.symbols); break;
-            case DT_STRTAB: point(tables.names); break;
-            case DT_VERSYM: point(tables.versions); break;
-            case DT_GNU_HASH: point(tables.gnu_hash); break;
-            case DT_HASH: point(tables.old_hash); break;
-            default: break;
-        }
-    }
-    return tables;
+    const DynamicSection section(module);
+    return {.symbols = section.table<Elf64_Sym>(DT_SYMTAB),
+            .names = section.table<char>(DT_STRTAB),
+            .versions = section.table<Elf64_Half>(DT_VERSYM),
+            .gnu_hash = section.table<std::uint32_t>(DT_GNU_HASH),
+            .old_hash = section.table<std::uint32_t>(DT_HASH)};
 }
 
 bool defines(const Tables& tables, std::uint32_t index, const char* name) {
@@ -116,19 +104,9 @@ Symbol search_from(const link_map* module, const char* name, Version version = V
 }
 
 Symbol search_locked(const link_map* first, const char* name) {
-    struct Search {
-        const link_map* first;
-        const char* name;
-        Symbol found;
-    } search{first, name, {}};
-    dl_iterate_phdr(
-        [](dl_phdr_info*, std::size_t, void* argument) {
-            auto& wanted = *static_cast<Search*>(argument);
-            wanted.found = search_from(wanted.first, wanted.name);
-            return 1;
-        },
-        &search);
-    return search.found;
+    Symbol found;
+    with_modules_locked([&] { found = search_from(first, name); });
+    return found;
 }
 
 // An MPI's C library, its bindings, and the tools in front of them.

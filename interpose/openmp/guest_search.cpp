@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "interpose/openmp/guest.hpp"
-#include "interpose/openmp/imports.hpp"
 #include "journal/text.hpp"
+#include "preload/dynamic_section.hpp"
 #include "preload/symbols.hpp"
 
 namespace trace_run::openmp::guest {
@@ -23,7 +23,7 @@ Signature* loader_function(const char* name) {
 // Where a tool has none, this is the runtime's own, which asks the modules after it.
 ompt::StartTool in_address_space() {
     void* found = nullptr;
-    with_modules_locked([&] {
+    preload::with_modules_locked([&] {
         for (const link_map* module = _r_debug.r_map; module != nullptr && found == nullptr;
              module = module->l_next) {
             if (module != preload::own_module())
@@ -74,12 +74,13 @@ ompt::Tool* start(unsigned version, const char* runtime) {
 void get_ahead(ompt::StartTool ours) {
     const link_map* first = preload::find_first_symbol(entry_name).module;
     if (first == preload::own_module()) return;
-    with_modules_locked([&] {
+    preload::with_modules_locked([&] {
         for (const link_map* module = _r_debug.r_map; module != nullptr; module = module->l_next) {
             if (module == first || !preload::find_symbol_in(module, "__kmpc_fork_call")) continue;
-            Imports(*module).for_each_slot([&](std::string_view name, void** slot) {
-                if (name == entry_name) overwrite(slot, reinterpret_cast<void*>(ours));
-            });
+            preload::DynamicSection(*module).for_each_slot(
+                [&](std::string_view name, void** slot, const Elf64_Sym&) {
+                    if (name == entry_name) overwrite(slot, reinterpret_cast<void*>(ours));
+                });
         }
     });
 }

@@ -4,8 +4,8 @@
 
 #include <cerrno>
 
-#include "interpose/openmp/imports.hpp"
 #include "journal/text.hpp"
+#include "preload/dynamic_section.hpp"
 #include "preload/symbols.hpp"
 
 namespace trace_run::openmp {
@@ -68,18 +68,20 @@ const Runtime* describe(const link_map* module) {
 // The runtime to which the loader has bound the module's other OpenMP calls.
 const link_map* bound_runtime(const link_map& caller) {
     const link_map* found = nullptr;
-    Imports(caller).for_each_slot([&](std::string_view name, void** slot) {
-        if (found != nullptr || !(name.starts_with("omp_") || name.starts_with("GOMP_"))) return;
-        const link_map* target = module_at(*slot);
-        if (target != nullptr && is_runtime(target)) found = target;
-    });
+    preload::DynamicSection(caller).for_each_slot(
+        [&](std::string_view name, void** slot, const Elf64_Sym&) {
+            if (found != nullptr || !(name.starts_with("omp_") || name.starts_with("GOMP_")))
+                return;
+            const link_map* target = module_at(*slot);
+            if (target != nullptr && is_runtime(target)) found = target;
+        });
     return found;
 }
 
 const link_map* module_named(std::string_view name) {
     for (const link_map* module = _r_debug.r_map; module != nullptr; module = module->l_next) {
         if (module->l_ld != nullptr &&
-            (Imports(*module).soname() == name ||
+            (preload::DynamicSection(*module).soname() == name ||
              journal::base_name(module->l_name) == journal::base_name(name)))
             return module;
     }
@@ -93,7 +95,7 @@ const link_map* needed_runtime(const link_map& caller) {
     queue[count++] = &caller;
     for (std::size_t next = 0; next < count; ++next) {
         if (is_runtime(queue[next])) return queue[next];
-        Imports(*queue[next]).for_each_library([&](std::string_view name) {
+        preload::DynamicSection(*queue[next]).for_each_library([&](std::string_view name) {
             const link_map* library = module_named(name);
             if (library != nullptr && count < queue.size() &&
                 std::count(queue.begin(), queue.begin() + count, library) == 0)
@@ -132,10 +134,10 @@ const link_map* runtime_of(const link_map* caller, const void* global_symbol) {
 
 const Runtime* add_caller(const void* address) {
     bool is_ambiguous = false;
-    with_modules_locked([&] { is_ambiguous = has_several_runtimes(); });
+    preload::with_modules_locked([&] { is_ambiguous = has_several_runtimes(); });
     const void* global_symbol = is_ambiguous ? symbol_in_global_scope() : nullptr;
     const Runtime* runtime = nullptr;
-    with_modules_locked([&] {
+    preload::with_modules_locked([&] {
         const link_map* module = module_at(address);
         runtime = describe(runtime_of(module, global_symbol));
         const std::size_t count = caller_count;
@@ -149,7 +151,7 @@ const Runtime* add_caller(const void* address) {
 }
 
 void find_programs_runtime() {
-    with_modules_locked([] {
+    preload::with_modules_locked([] {
         // A constructor that has run before ours may have opened a library with its own.
         const link_map* first = next_runtime(preload::own_module());
         const bool is_needed = first != nullptr && needed_runtime(*_r_debug.r_map) == first;
@@ -166,7 +168,7 @@ void missing_function() { __builtin_trap(); }
 
 void forget_unloaded_runtimes() {
     if (caller_count == 0) return;
-    with_modules_locked([] {
+    preload::with_modules_locked([] {
         caller_count = 0;
         for (Runtime& known : runtimes) {
             const link_map* module = _r_debug.r_map;
@@ -192,7 +194,7 @@ const Runtime& search_runtime(const void* caller) {
     const Runtime* runtime = found != known.end() ? found->runtime : add_caller(caller);
     if (runtime == nullptr) runtime = last_runtime;
     if (runtime == nullptr || runtime->module == nullptr) {
-        with_modules_locked([&] { runtime = describe(next_runtime(_r_debug.r_map)); });
+        preload::with_modules_locked([&] { runtime = describe(next_runtime(_r_debug.r_map)); });
     }
     errno = saved_errno;
     static constinit const Runtime no_runtime{.has_ompt = true};
