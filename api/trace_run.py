@@ -7,14 +7,16 @@ This file needs nothing else, and may be copied beside a script. In a script tha
 traced, its functions do nothing.
 """
 
-import contextlib
 import ctypes
+import functools
 import sys
-from typing import Any
+from typing import Any, Callable, TypeVar, cast
 
 __all__ = ["begin", "counter", "end", "pause", "region", "resume"]
 
 _QUESTION = 0x74726331  # as in trace_run.h
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _find_tracer() -> list[Any]:
@@ -60,8 +62,8 @@ def resume() -> None:
     _resume()
 
 
-class region(contextlib.ContextDecorator):
-    """A region around a block, or as a decorator around each call of a function."""
+class region:
+    """A region around a block, or as a decorator around the body of a function."""
 
     def __init__(self, name: str) -> None:
         self._name = _encoded(name)
@@ -72,3 +74,23 @@ class region(contextlib.ContextDecorator):
 
     def __exit__(self, *exception: object) -> None:
         _end(*self._name)
+
+    def __call__(self, function: _Function) -> _Function:
+        import inspect  # slow, and only needed here
+
+        def plain(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return function(*arguments, **keywords)
+
+        # The bodies of these two run only after the call has returned.
+        def generator(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return (yield from function(*arguments, **keywords))
+
+        async def coroutine(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return await function(*arguments, **keywords)
+
+        wrapper = (coroutine if inspect.iscoroutinefunction(function)
+                   else generator if inspect.isgeneratorfunction(function) else plain)
+        return cast(_Function, functools.wraps(function)(wrapper))

@@ -5,6 +5,7 @@
 #include "preload/address_table.hpp"
 #include "preload/filter.hpp"
 #include "preload/hooks.hpp"
+#include "preload/process.hpp"
 
 namespace trace_run::regions {
 namespace {
@@ -25,12 +26,26 @@ constinit std::atomic<std::uint32_t> unloads{1};
 
 TRACE_RUN_HOOKS compiled_hooks{.unloaded = [] { ++unloads; }};
 
+void note_idle_file_rules(const preload::Exclusive& /*section*/) {
+    static constinit bool has_looked = false;
+    if (std::exchange(has_looked, true)) return;
+    const filter::Rules rules = preload::call_filter().rules();
+    if (std::any_of(rules.begin(), rules.end(), [](const filter::Rule& rule) {
+            return rule.subject == filter::Rule::Subject::file && rule.excludes;
+        })) {
+        preload::leave_note(
+            "the filter's rules for files do not apply to the functions of "
+            "-finstrument-functions; exclude those by name");
+    }
+}
+
 [[gnu::noinline]] bool is_function_filtered(const void* function) {
     const auto key = reinterpret_cast<std::uintptr_t>(function);
     const Verdict* known = verdicts.find(key);
     if (known != nullptr && known->unloads == unloads) return known->is_filtered;
     const bool is_filtered = preload::is_symbol_filtered(symbol_at(function));
     const preload::Exclusive section;
+    note_idle_file_rules(section);
     if (Verdict* verdict = verdicts.find_or_add(key, {})) *verdict = {unloads, is_filtered};
     return is_filtered;
 }

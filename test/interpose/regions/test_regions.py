@@ -162,3 +162,17 @@ def test_a_filter_sees_the_names_of_instrumented_functions(instrumented, tracer)
     calls = result.check()["calls"]
     assert set(FUNCTION_CALLS) - set(calls) == {FIBONACCI, "jumps()"}
     assert result.totals()[FIBONACCI] == 177
+    assert "rules for files" not in result.stderr
+
+
+def test_rules_for_files_are_said_not_to_apply_to_instrumented_functions(instrumented, tracer):
+    (tracer.cwd / "filter").write_text("SCOREP_FILE_NAMES_BEGIN EXCLUDE * SCOREP_FILE_NAMES_END\n")
+    assert "rules for files do not apply" in tracer.run("--filter", "filter", instrumented).stderr
+
+
+def test_a_decorator_holds_the_body_of_a_generator_or_coroutine(tracer):
+    result = tracer.run(sys.executable, "-B", PROGRAMS / "decorated.py",
+                        env={"PYTHONPATH": str(API)})
+    assert result.stdout == "sent awaited coroutine\n"
+    assert outline(result, "generator", "coroutine", "body") == [
+        "+generator", "+body", "-body", "-generator", "+coroutine", "+body", "-body", "-coroutine"]
