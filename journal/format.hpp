@@ -44,7 +44,7 @@ struct ProcessState {
     ClockPoint last_clock;
     Ticks end_time;
     Ticks stop_time;
-    Ticks seen_alive;         // by the writer, which dates the end of a job that was killed with it
+    Ticks seen_alive;         // by the writer or the sampler; dates the end of a killed job
     std::int64_t heap_bytes;  // as far as the threads have passed on their changes
     std::int64_t peak_heap_bytes;
     std::int64_t heap_blocks;

@@ -162,6 +162,8 @@ void Nest::arrive(const Team& team) {
     const Ticks time = read_clock();
     excess_ = 0;
     if (top() != &region) close_down_to(&region, time);
+    if (region.is_paused && !is_paused()) [[unlikely]]
+        resume();
     Open* barrier = push(Construct::implicit_barrier, region.address, time, region.path_number());
     if (barrier == nullptr) {
         vote = region_ballot;

@@ -24,6 +24,7 @@ void count_missed_time(Timer& timer, const journal::OpenCall& call, journal::Sit
 void find_path(Thread& thread, bool afresh) {
     Sampling* sampling = sampling_of(thread);
     if (sampling == nullptr) return;
+    if (afresh && !preload::gate.events) mark_as_alive(preload::now());
     const journal::ThreadState& state = thread.state();
     const journal::OpenCall& open = state.calls[state.depth - 1];
     if (const std::uint32_t known = afresh ? 0 : sampling->known_paths.find(thread, open)) {

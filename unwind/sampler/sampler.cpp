@@ -54,6 +54,7 @@ struct Interruption {
     const Ticks time = preload::now();
     own->carried_ns += own->timer.take_weight(info, time);
     if (own->carried_ns == 0) return;
+    if (!gate.events) mark_as_alive(time);
     // A wrapper that was interrupted may be halfway through a record, or hold on to a site. The
     // sample is then only counted.
     const bool is_free = thread.busy == 0;

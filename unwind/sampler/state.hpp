@@ -1,6 +1,7 @@
 // What the sampler keeps for one thread.
 #pragma once
 
+#include "preload/store.hpp"
 #include "unwind/sampler/paths.hpp"
 #include "unwind/sampler/timer.hpp"
 
@@ -29,6 +30,12 @@ struct Sampling {
 inline Sampling* sampling_of(const preload::Thread& thread) {
     return thread.kind != journal::ThreadKind::handlers ? static_cast<Sampling*>(thread.sampling)
                                                         : nullptr;
+}
+
+// Without events, nothing else may tell how long a process lived that is then killed.
+inline void mark_as_alive(preload::Ticks time) {
+    std::atomic_ref(preload::store.header().process.seen_alive)
+        .store(time, std::memory_order_relaxed);
 }
 
 }  // namespace trace_run::unwind

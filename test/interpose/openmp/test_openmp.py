@@ -326,6 +326,11 @@ def test_a_wait_lasts_until_the_kill(scene, tracer):
     assert [row["kind"] for row in sections(tracer, "summary", result)["findings"]] == ["stuck"]
 
 
+def test_a_wait_lasts_until_the_kill_in_a_profile(scene):
+    times = scene("killed_while_waiting", "--mode", "profile", status=None).totals("total_ns")
+    assert by_kind(times)["barrier"] > times["usleep"] / 2
+
+
 def test_a_workers_last_region_ends_with_the_primary_threads(scene):
     result = scene("killed_after", status=None)
     check_teams(result, partial=True)
@@ -347,7 +352,8 @@ def test_a_region_counts_from_the_end_of_a_pause(scene):
     check_teams(result)
     for counts in (result.totals(), result.trace.calls()):
         assert counts[named("parallel", "scenes.c", "resumed")] == 2
-        assert by_kind(counts) == {"parallel": 2, "barrier": 2, "implicit barrier": 2}
+        assert counts[named("parallel", "scenes.c", "resumed at its end")] == 2
+        assert by_kind(counts) == {"parallel": 4, "barrier": 2, "implicit barrier": 4}
 
 
 def test_pauses_are_not_in_the_totals(scene):

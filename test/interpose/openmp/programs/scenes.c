@@ -167,6 +167,9 @@ static void paused(void) {
         trace_run_resume();
 #pragma omp barrier
     }
+    trace_run_pause();
+#pragma omp parallel num_threads(2) /* resumed at its end */
+    trace_run_resume();
 }
 
 /* Thread 1 waits through the pauses: within a region, at its end, and at the last one's end. */
