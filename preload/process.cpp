@@ -283,7 +283,7 @@ void finish_process(int exit_status) {
         const Exclusive section;
         if ((gate.apis & Gate::tracing) == 0) return;
         gate.apis = Gate::started;
-        if (will_wait_for_writer()) hold_other_threads(section);
+        hold_other_threads(section);
         note_ending(Ending::exit, static_cast<std::uint32_t>(exit_status) & 0xff);
         run_hooks(&Hooks::ending);
         close_journal(section);

@@ -1,6 +1,6 @@
-// Untraced, a process is gone a moment after its exit handlers. One that stays to wait for its
-// writer must not run on meanwhile: its threads and signal handlers would use what has been
-// destroyed.
+// Untraced, a process is gone a moment after its exit handlers. One that stays to close its journal
+// and wait for its writer must not run on meanwhile: its threads and signal handlers would use what
+// has been destroyed.
 #pragma once
 
 #include "preload/exclusive.hpp"

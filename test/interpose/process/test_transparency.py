@@ -62,3 +62,8 @@ def test_held_threads_go_on_only_as_far_as_the_exit_needs_them(build, tracer):
     result = tracer.run("--every-call", build("programs/needed_at_exit.c"))
     assert result.stdout == "got the lock\nchanged the user\n"
     assert result.check(partial=True)["calls"]["lseek"] == 100_000
+
+
+@pytest.mark.parametrize("mode", ["trace", "profile"])
+def test_threads_are_held_with_or_without_a_writer(build, tracer, mode):
+    assert tracer.run("--mode", mode, build("programs/held_at_exit.c")).stdout == "held\n"
