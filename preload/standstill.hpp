@@ -1,6 +1,6 @@
-// Untraced, a process is gone a moment after its exit handlers. One that stays to wait for its
-// writer must not run on meanwhile: its threads and signal handlers would use what has been
-// destroyed.
+// Untraced, a process is gone a moment after its exit handlers. One that stays to close its journal
+// and wait for its writer must not run on meanwhile: its threads and signal handlers would use what
+// has been destroyed.
 #pragma once
 
 #include "preload/exclusive.hpp"
@@ -12,8 +12,7 @@ void block_programs_signals();
 
 // Stops the other threads where they are.
 void hold_other_threads(const Exclusive& section);
-// They go on if the process is still there a while later: the rest of its exit may need their
-// locks.
+// They go on if the rest of the exit waits for a lock, which one of them may have, or lasts long.
 void release_other_threads();
 
 }  // namespace trace_run::preload
