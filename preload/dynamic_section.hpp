@@ -3,9 +3,13 @@
 #pragma once
 
 #include <link.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include <span>
 #include <utility>
+
+#include "journal/system.hpp"
 
 namespace trace_run::preload {
 
@@ -67,6 +71,13 @@ private:
 
     const link_map& module_;
 };
+
+inline void overwrite_slot(void** slot, void* value) {
+    const std::uintptr_t page_size = getauxval(AT_PAGESZ);
+    const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(slot) & -page_size;
+    // The page stays writable, since it may hold slots that the loader has yet to fill.
+    if (sys::call(SYS_mprotect, page, page_size, PROT_READ | PROT_WRITE) == 0) *slot = value;
+}
 
 // Runs `work` while no module can come or go. The lock is recursive.
 template <class Work>

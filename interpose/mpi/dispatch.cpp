@@ -1,5 +1,6 @@
 #include "interpose/mpi/dispatch.hpp"
 
+#include "interpose/mpi/absent.hpp"
 #include "journal/text.hpp"
 #include "preload/call.hpp"
 #include "preload/pause.hpp"
@@ -91,6 +92,7 @@ constinit std::array<void*, entry_count> next_definitions{};
 bool load_backend() {
     if (state != State::unknown) return state == State::traced;
     if (find_next(std::size_t{2} * MPI_Init_id) == nullptr) return false;
+    hide_absent_functions();
     preload::insist_on_tracing();
     const bool wanted = preload::is_paused()
                             ? (preload::gate.chosen & journal::bit(journal::Api::mpi)) != 0

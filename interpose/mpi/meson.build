@@ -47,7 +47,8 @@ mpi_generated = custom_target(
 )
 
 interposers += static_library(
-  'mpi', mpi_generated, 'dispatch.cpp', 'fortran.cpp', 'objects.cpp', 'requests.cpp', 'skipped.cpp',
+  'mpi', mpi_generated, 'absent.cpp', 'dispatch.cpp', 'fortran.cpp', 'objects.cpp', 'requests.cpp',
+  'skipped.cpp',
   kwargs: injected,
 )
 # Thousands of thin functions: their debug information would double the build's time and size.

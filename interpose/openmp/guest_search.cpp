@@ -1,6 +1,5 @@
 // Finds the program's own OMPT tool, in the order that the standard gives.
 #include <dlfcn.h>
-#include <sys/auxv.h>
 
 #include <cstdlib>
 
@@ -48,13 +47,6 @@ ompt::Tool* start_library(std::string_view name, unsigned version, const char* r
     return tool;
 }
 
-void overwrite(void** slot, void* value) {
-    const std::uintptr_t page_size = getauxval(AT_PAGESZ);
-    const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(slot) & -page_size;
-    // The page stays writable, since it may hold slots that the loader has yet to fill.
-    if (sys::call(SYS_mprotect, page, page_size, PROT_READ | PROT_WRITE) == 0) *slot = value;
-}
-
 }  // namespace
 
 ompt::Tool* start(unsigned version, const char* runtime) {
@@ -79,7 +71,8 @@ void get_ahead(ompt::StartTool ours) {
             if (module == first || !preload::find_symbol_in(module, "__kmpc_fork_call")) continue;
             preload::DynamicSection(*module).for_each_slot(
                 [&](std::string_view name, void** slot, const Elf64_Sym&) {
-                    if (name == entry_name) overwrite(slot, reinterpret_cast<void*>(ours));
+                    if (name == entry_name)
+                        preload::overwrite_slot(slot, reinterpret_cast<void*>(ours));
                 });
         }
     });

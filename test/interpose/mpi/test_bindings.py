@@ -60,6 +60,17 @@ def test_a_program_without_mpi_finds_none(build, tracer):
     assert tracer.run(build("programs/probes_for_mpi.c")).stdout == "weak: 0 0\ndlsym: 0 0\n"
 
 
+@pytest.mark.parametrize("apis", ["all", "none"])
+@pytest.mark.parametrize("way", ["linked", "loaded"])
+def test_a_program_finds_only_the_functions_of_its_own_mpi(mpi, build, tracer, way, apis):
+    source = "programs/optional_functions.c"
+    command = [build(source, mpi=mpi)] if way == "linked" else [
+        build(source, "-DHOST"), build(source, "-shared", "-fPIC", mpi=mpi, name="plugin.so")]
+    untraced = run(*command).stdout
+    assert "MPI_Send 1 1" in untraced
+    assert tracer.run("-t", apis, *command).stdout == untraced
+
+
 def test_an_unknown_mpi_is_passed_through_with_a_warning(build, tracer):
     library = build("programs/unknown_mpi.c", "-DLIBRARY", "-shared", "-fPIC", name="libmpi.so")
     program = build("programs/unknown_mpi.c", library)
