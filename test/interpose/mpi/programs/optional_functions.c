@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
 int MPI_Get_version(int* standard, int* revision);
 __attribute__((weak)) int MPI_Send(), MPI_Send_c(), PMPI_Send_c(), MPI_Comm_c2f();
 
-#define TELL(name) printf(#name " %d %d\n", name != NULL, dlsym(RTLD_DEFAULT, #name) != NULL)
+#define TELL(name) printf(#name " %d %d\n", (name) != NULL, dlsym(RTLD_DEFAULT, #name) != NULL)
 
 static void tell(void) {
     TELL(MPI_Send);
