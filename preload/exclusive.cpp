@@ -106,8 +106,7 @@ Exclusive::Lock::~Lock() {
     sys::call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it holds only in a section
-std::uint64_t Exclusive::outer_signal_mask() const { return mask_before_section; }
+std::uint64_t outer_signal_mask(const Exclusive& /*section*/) { return mask_before_section; }
 
 void run_aside(const Exclusive& /*section*/, void (*work)(void*), void* argument) {
     if (gate.is_aside) return work(argument);

@@ -23,11 +23,6 @@ private:
 // allocate or take the dynamic loader's lock here: the program holds those locks while it calls
 // wrappers and is sampled.
 class Exclusive {
-public:
-    // The signals that the thread blocks outside its sections.
-    [[nodiscard]] std::uint64_t outer_signal_mask() const;
-
-private:
     class Lock {
     public:
         Lock();
@@ -43,6 +38,9 @@ private:
     Lock lock_;
     Unobserved unobserved_;
 };
+
+// The signals that the thread blocks outside its sections.
+std::uint64_t outer_signal_mask(const Exclusive& section);
 
 // Runs `work` where the descriptors that it opens are not the program's: they take none of its
 // numbers, need none to be free, and cannot be closed or replaced by its other threads.

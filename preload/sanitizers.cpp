@@ -1,10 +1,7 @@
 #include "preload/sanitizers.hpp"
 
 #include <link.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 
-#include "journal/system.hpp"
 #include "preload/dynamic_section.hpp"
 #include "preload/symbols.hpp"
 
@@ -21,15 +18,10 @@ const link_map* sanitizer_module() {
 
 void bypass_sanitizer() {
     if (sanitizer_module() == nullptr) return;
-    const std::uintptr_t page_size = getauxval(AT_PAGESZ);
     const link_map* libc = libc_module();
     const auto bind_to_libc = [&](const char* name, void** slot, const Elf64_Sym& symbol) {
         if (symbol.st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) return;
-        void* real = find_symbol_in(libc, name).address;
-        const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(slot) & -page_size;
-        if (real != nullptr &&
-            sys::call(SYS_mprotect, page, page_size, PROT_READ | PROT_WRITE) == 0)
-            *slot = real;
+        if (void* real = find_symbol_in(libc, name).address) overwrite_slot(slot, real);
     };
     DynamicSection(*own_module()).for_each_slot(bind_to_libc);
 }

@@ -195,7 +195,7 @@ void claim_signal(const SignalClaim& wanted) {
 }
 
 void review_inherited_mask(const Exclusive& section) {
-    const Mask mask = section.outer_signal_mask();
+    const Mask mask = outer_signal_mask(section);
     blocks_claimed = false;
     // With all signals blocked it may be in a handler, whose return we would not hear of.
     if (implies_claimed(mask)) return;

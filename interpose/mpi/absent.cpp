@@ -1,7 +1,6 @@
 #include "interpose/mpi/absent.hpp"
 
 #include "interpose/mpi/dispatch.hpp"
-#include "journal/text.hpp"
 #include "preload/dynamic_section.hpp"
 #include "preload/modules.hpp"
 #include "preload/symbols.hpp"
@@ -11,11 +10,11 @@ namespace {
 
 // For dlsym, and for the modules that are yet to be loaded.
 void withdraw_absent_functions() {
-    static constinit std::array<journal::FixedText<64>, entry_count> texts{};
+    static constinit std::array<SymbolName, entry_count> texts{};
     static constinit std::array<const char*, entry_count> names{};
     std::size_t count = 0;
     for (std::size_t entry = 0; entry < entry_count; ++entry) {
-        texts[count].clear() << (entry % 2 == 0 ? "" : "P") << functions[entry / 2].name;
+        texts[count] = symbol_of(entry);
         names[count] = texts[count].c_str();
         if (!preload::find_late_symbol(names[count])) ++count;
     }

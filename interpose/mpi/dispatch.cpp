@@ -1,7 +1,6 @@
 #include "interpose/mpi/dispatch.hpp"
 
 #include "interpose/mpi/absent.hpp"
-#include "journal/text.hpp"
 #include "preload/call.hpp"
 #include "preload/pause.hpp"
 #include "preload/process.hpp"
@@ -34,9 +33,7 @@ constinit std::atomic<State> state{State::unknown};
 constinit std::array<void*, entry_count> wrappers{};
 
 void* find_next(std::size_t entry) {
-    journal::FixedText<64> name;
-    name << (entry % 2 == 0 ? "" : "P") << functions[entry / 2].name;
-    return preload::find_lasting_symbol(name.c_str()).address;
+    return preload::find_lasting_symbol(symbol_of(entry).c_str()).address;
 }
 
 // Of the back ends with the library's ABI, the one for its version of the standard.
@@ -74,6 +71,12 @@ void* untraced_target(std::size_t entry) {
 }
 
 }  // namespace
+
+SymbolName symbol_of(std::size_t entry) {
+    SymbolName name;
+    name << (entry % 2 == 0 ? "" : "P") << functions[entry / 2].name;
+    return name;
+}
 
 void control_tracing(int level) {
     if (level == 0) preload::pause_tracing();

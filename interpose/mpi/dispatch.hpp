@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <span>
 
+#include "journal/text.hpp"
 #include "preload/function.hpp"
 
 #pragma GCC visibility push(hidden)
@@ -26,6 +27,9 @@ inline constexpr std::size_t entry_count = 2 * std::size_t{function_count};
 
 extern const std::array<preload::Function, function_count> functions;
 extern std::array<void*, entry_count> next_definitions;
+
+using SymbolName = journal::FixedText<64>;
+SymbolName symbol_of(std::size_t entry);
 
 struct alignas(32) Backend {
     const char* proof;  // a symbol that libraries with this ABI define
